@@ -1,0 +1,54 @@
+import * as z from 'zod'
+import { SANDBOX_MODES } from '../kernel/scope.ts'
+
+/** A positive amount, as a number or as text such as `500k` or `1h30m`. `none` is no limit. */
+function amount(units: Record<string, number>, example: string) {
+  const error = `Expected a positive amount such as ${example}, or none`
+  const total = (text: string) => {
+    const terms = [...text.matchAll(/(\d*\.?\d+) *([a-z]*) */gy)]
+    if (terms.map(([term]) => term).join('') !== text) return Number.NaN
+    return terms.reduce((sum, [, count, unit = '']) => sum + Number(count) * (units[unit] ?? Number.NaN), 0)
+  }
+  const fromText = (value: string) => {
+    const text = value
+      .trim()
+      .toLowerCase()
+      .replace(/^\$|_|,(?=\d{3}\b)/g, '')
+    return text === 'none' ? null : total(text)
+  }
+  return z
+    .union([z.number(), z.null(), z.string().transform(fromText)], { error })
+    .pipe(z.number({ error }).positive({ error }).nullable())
+}
+
+/** A whole number, or its digits. */
+export function count(least: number) {
+  const error = `Expected a whole number of at least ${least}`
+  return z
+    .union([z.number(), z.string().regex(/^\d+$/, { error }).transform(Number)], { error })
+    .pipe(z.int({ error }).min(least, { error }))
+}
+
+/** The options of a run, as the command line, the library and `config.json` all give them. */
+export const flagsSchema = z
+  .object({
+    model: z.string().min(1),
+    baseUrl: z.url({ protocol: /^https?$/, error: 'Expected an http or https URL, such as http://localhost:8000/v1' }),
+    contextWindow: amount({ '': 1, k: 1e3, m: 1e6 }, '200k').transform((tokens) => tokens ?? undefined),
+    agent: z.string().min(1),
+    sandbox: z.enum(SANDBOX_MODES),
+    network: z.boolean(),
+    approvals: z.enum(['refuse', 'wait']),
+    setup: z.string(),
+    budgetTokens: amount({ '': 1, k: 1e3, m: 1e6, b: 1e9 }, '500k or 2m'),
+    budgetUsd: amount({ '': 1, k: 1e3 }, '20 or 0.50'),
+    /** As a number, milliseconds. */
+    budgetTime: amount({ ms: 1, s: 1e3, m: 6e4, min: 6e4, h: 36e5, d: 864e5 }, '90s, 45m or 1h30m'),
+    concurrency: count(1),
+    maxAgents: count(1),
+    maxDepth: count(0),
+    maxSteps: count(1),
+  })
+  .partial()
+
+export type Flags = z.input<typeof flagsSchema>

@@ -1,0 +1,120 @@
+import type { Scope } from './scope.ts'
+import type { Settings } from './settings.ts'
+import type { Json, JsonSchema, Outcome, Pause, Usage } from './values.ts'
+
+/** Who a message is from. A source is a label for the reader, and grants nothing. */
+export type Source = { from: 'person' } | { from: 'runtime' } | { from: 'parent' | 'child' | 'goal'; task: string }
+
+/** `turn` opens the next turn; `step` joins the next step, or opens a turn if there is none; `quiet` wakes nobody. */
+export type Delivery = 'turn' | 'step' | 'quiet'
+
+/** The ending of a child, as its parent is told of it. */
+export interface Notice {
+  task: string
+  kind: string
+  label: string
+  /** The position of the `ended` event in the child's log. */
+  ending: number
+  outcome: Outcome
+}
+
+export interface Letter {
+  text: string
+  delivery: Delivery
+  /** Makes sending safe to repeat: a task accepts one message for each key. */
+  key?: string
+  /** The form that the answer to this message must have. */
+  schema?: JsonSchema
+  /** Anything else that the receiving kind understands. */
+  data?: Json
+}
+
+export interface Question {
+  /** Makes asking safe to repeat. */
+  key: string
+  /** An approval is answered with a boolean. */
+  kind: 'approval' | 'question'
+  text: string
+  schema?: JsonSchema
+}
+
+/** What a task tells onlookers about itself. Each kind declares its own by merging into this interface. */
+export interface Facts {
+  /** The phase of its workflow that a task belongs to; on a workflow, its current one. */
+  phase?: string
+}
+
+/** Every event, by type. Each kind declares its own by merging into this interface, as `kind.something`. */
+export interface EventTypes {
+  created: {
+    parent: string | null
+    kind: string
+    key: string
+    label: string
+    depth: number
+    /** Its parent does not wait for it. */
+    service?: true
+    scope: Scope
+    spec: unknown
+    facts?: Facts
+  }
+  /** Accepted into the inbox. */
+  message: Letter & { source: Source; notice?: Notice }
+  /** Moved from the inbox into the history; messages are named by their position in the log. */
+  heard: { messages: number[] }
+  /** Taken out of the inbox unheard: a result that was collected another way, or mail for a stopped task. */
+  dropped: { messages: number[] }
+  spent: { usage: Usage; model: string }
+  noted: { facts: Facts }
+  /** Narration for people. No model sees it. */
+  said: { text: string; level: 'info' | 'warning' }
+  asked: Question
+  answered: { key: string; value: Json }
+  /** The current turn is to end; the inbox and the children stay. */
+  interrupted: { by: Source }
+  stopping: { by: Source }
+  ended: { outcome: Outcome }
+  /** A later attempt took its place, so it no longer counts. */
+  replaced: Record<never, never>
+
+  /** An owner began to work. `progress` only grows, and stands still when nothing is achieved. */
+  'run.opened': { progress: number }
+  'run.configured': { settings: Settings }
+  /** The owner stopped in good order. */
+  'run.closed': { pause?: Pause }
+}
+
+export type EventType = keyof EventTypes
+
+/** An event before it is written. */
+export type Draft<T extends EventType = EventType> = { [K in T]: { type: K } & EventTypes[K] }[T]
+
+export interface Stamp {
+  /** The task whose log it is in, or `RUN_LOG`. */
+  task: string
+  /** Its position in that log, from 0. */
+  n: number
+  /** Its position among all the run's events, from 1. */
+  seq: number
+  /** Milliseconds since the epoch, never less than the previous event's. */
+  at: number
+}
+
+export type Event<T extends EventType = EventType> = Draft<T> & Stamp
+export type Message = Event<'message'>
+
+/** The log of the `run.*` events, which belong to no task. */
+export const RUN_LOG = ''
+
+/** What observers see as it happens, and no log keeps. */
+export type LiveEvent =
+  | { type: 'activity'; task: string; text: string; waiting: boolean }
+  /** A piece of the reply that a model is writing. `restart` discards the pieces so far. */
+  | { type: 'text'; task: string; text: string; restart?: true }
+
+/** Something that a person asks of a run, from any process. */
+export type Command =
+  | { type: 'send'; task: string; text: string; delivery: Delivery; data?: Json }
+  | { type: 'answer'; task: string; key: string; value: Json }
+  | { type: 'interrupt' | 'cancel'; task: string }
+  | { type: 'pause' }

@@ -1,0 +1,52 @@
+const SECOND = 1000
+const MINUTE = 60 * SECOND
+const MiB = 1024 * 1024
+
+/** Every figure that has no flag of its own. `limits` in `config.json` changes any of them. */
+export const LIMITS = {
+  crashesWithoutProgress: 5,
+  wakeUpsWithoutPerson: 25,
+
+  /** How long a model's stream may be silent before the request is repeated. */
+  streamSilenceMs: 5 * MINUTE,
+  /** How long a provider may keep failing before the run pauses. */
+  outageMs: 60 * MINUTE,
+  firstRetryMs: 500,
+  longestRetryMs: MINUTE,
+
+  /** A longer result enters the history as a preview. */
+  resultChars: 30_000,
+  compactAtPercent: 80,
+  schemaCorrections: 3,
+  commandTimeoutMs: 2 * MINUTE,
+  /** Between SIGTERM and SIGKILL. */
+  stopGraceMs: 2 * SECOND,
+  commandOutputBytes: 64 * MiB,
+
+  /** A longer wait for a child moves it to the background. */
+  foregroundWaitMs: 10 * MINUTE,
+  jobsPerOwner: 10,
+
+  scriptBytes: MiB,
+  scriptMemoryBytes: 256 * MiB,
+  scriptSpinMs: 5 * SECOND,
+  itemsPerCall: 4096,
+  workflowNesting: 4,
+  workflowsPerAgent: 4,
+  scratchFiles: 64,
+  scratchFileBytes: 10 * MiB,
+  scratchBytes: 64 * MiB,
+
+  checkTimeoutMs: 30 * MINUTE,
+  goalRounds: 50,
+  goalVerifiers: 3,
+  goalIdleRounds: 3,
+  goalRejections: 10,
+  goalRejectionsBeforeStrategist: 5,
+  goalBlockedRounds: 3,
+  goalItemBytes: 8192,
+
+  queuedWorkspaceBytes: 512 * MiB,
+}
+
+export type Limits = typeof LIMITS

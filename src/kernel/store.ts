@@ -1,0 +1,61 @@
+import type { Command, Event } from './events.ts'
+import type { RunRecord } from './run-state.ts'
+import type { TaskRecord } from './task-state.ts'
+
+/** One durable commit: all of it is stored, or none. */
+export interface Batch {
+  events: Event[]
+  /** Folds of the log, kept beside it so that listing and resuming need not replay. */
+  run: RunRecord
+  tasks: TaskRecord[]
+  /** The commands that these events carry out, to be taken out of the mailbox. */
+  handled: number[]
+}
+
+/** The right to write one run. */
+export interface Lease {
+  /** Rejects as `fenced` once the run has had another owner, and as `store` if it cannot write. */
+  commit(batch: Batch): Promise<void>
+  release(): Promise<void>
+}
+
+export interface StoredRun {
+  id: string
+  /** Absent if it cannot be read; the log then gives it. */
+  record?: RunRecord
+  /** Whether a living process owns it. */
+  owned: boolean
+}
+
+export interface EventQuery {
+  /** One task's log; by default the whole run's. */
+  task?: string
+  /** Only events with a greater `seq`. */
+  after?: number
+  limit?: number
+}
+
+export interface Mail {
+  id: number
+  command: Command
+}
+
+/** Where runs are kept. Every failure is a `BatonError`. */
+export interface Store {
+  /** Stores a new run with its first batch, and no owner. Rejects as `exists`. */
+  create(run: string, batch: Batch): Promise<void>
+  /** Rejects as `owned` if the owner is alive, unless `takeOver` says that someone else has judged it lost. */
+  claim(run: string, options?: { takeOver?: boolean }): Promise<Lease>
+  run(run: string): Promise<StoredRun | undefined>
+  /** Newest first. */
+  runs(): Promise<StoredRun[]>
+  /** In order of creation. Absent if any cannot be read; the log then gives them. */
+  tasks(run: string): Promise<TaskRecord[] | undefined>
+  /** In order. Rejects as `damaged`, naming the event, if one cannot be read. */
+  events(run: string, query?: EventQuery): Promise<Event[]>
+  /** Leaves a command for the run's present or next owner, and gives its id. */
+  post(run: string, command: Command): Promise<number>
+  /** The commands that are not yet handled, oldest first. */
+  mail(run: string): Promise<Mail[]>
+  close(): Promise<void>
+}
