@@ -77,11 +77,13 @@ export interface EventTypes {
   /** A later attempt took its place, so it no longer counts. */
   replaced: Record<never, never>
 
-  /** An owner began to work. `progress` only grows, and stands still when nothing is achieved. */
-  'run.opened': { progress: number }
   'run.configured': { settings: Settings }
+  /** An owner began to work. */
+  'run.opened': Record<never, never>
   /** The owner stopped in good order. */
-  'run.closed': { pause?: Pause }
+  'run.closed': { liveMs: number; pause?: Pause }
+  /** The next owner found that the last one had not. */
+  'run.lost': Record<never, never>
 }
 
 export type EventType = keyof EventTypes

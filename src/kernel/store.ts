@@ -14,7 +14,10 @@ export interface Batch {
 
 /** The right to write one run. */
 export interface Lease {
-  /** Rejects as `fenced` once the run has had another owner, and as `store` if it cannot write. */
+  /**
+   * Rejects as `fenced` once the run has had another owner, and as `store` if it cannot write. The records go on
+   * changing, so they must be serialised before the first `await`.
+   */
   commit(batch: Batch): Promise<void>
   release(): Promise<void>
 }

@@ -1,0 +1,45 @@
+import type { Config } from '../config/schema.ts'
+import type { Kinds } from '../kernel/kind.ts'
+import type { Settings } from '../kernel/settings.ts'
+import type { Task } from '../kernel/task.ts'
+import type { Models } from '../models/types.ts'
+import type { Workspace } from '../workspace/types.ts'
+import type { Provider } from './provider.ts'
+import type { Tool } from './tool.ts'
+
+/** What one run works with. It exists before the run does, so that a bad request is refused first. */
+export interface Services {
+  /** The run's id. */
+  run: string
+  /** `BATON_HOME` */
+  home: string
+  /** The environment that Baton was given. Nothing reads `process.env`. */
+  env: NodeJS.ProcessEnv
+  settings: Settings
+  config: Config
+  /** Whether the user has trusted the repository's own files as they now are. */
+  trusted: boolean
+  models: Models
+  workspace: Workspace
+  kinds: Kinds
+  /** Every tool there is, in the order that models see them. */
+  tools(): Promise<Tool[]>
+  /** Throws, listing the choices. */
+  provider(name: string): Promise<Provider>
+  /** Runs work that may change files, inside every family's `aroundChange`. */
+  change<T>(task: Task, work: () => Promise<T>): Promise<T>
+}
+
+/** What a feature adds to a run. Making one must be cheap: its code loads when it is first used. */
+export interface Family {
+  kinds?: Kinds
+  tools?(): Tool[] | Promise<Tool[]>
+  /** The provider of this name, if the family has it. */
+  provider?(name: string): Promise<Provider | undefined>
+  providerNames?: readonly string[]
+  /** Wraps all work that may change files. What it writes after `work` is committed with that work's result. */
+  aroundChange?<T>(task: Task, work: () => Promise<T>): Promise<T>
+  close?(): Promise<void>
+}
+
+export type FamilyFactory = (services: Services) => Family
