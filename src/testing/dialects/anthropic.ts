@@ -1,0 +1,168 @@
+import type { JsonSchema } from '../../kernel/values.ts'
+import {
+  type Content,
+  type Dialect,
+  event,
+  type Message,
+  message,
+  result,
+  sign,
+  type Turn,
+  textOf,
+} from '../dialect.ts'
+import { isObject, parseArguments, toolObjections } from '../rules.ts'
+
+type Marked = { cache_control?: object }
+type Block = Marked &
+  (
+    | { type: 'text'; text: string }
+    | { type: 'thinking'; thinking: string; signature?: string }
+    | { type: 'tool_use'; id: string; name: string; input: unknown }
+    | { type: 'tool_result'; tool_use_id: string; content?: Content; is_error?: boolean }
+  )
+
+interface Body extends Marked {
+  max_tokens?: number
+  thinking?: { budget_tokens?: number }
+  system?: string | Block[]
+  messages: { role: 'user' | 'assistant' | 'system'; content: string | Block[] }[]
+  tools?: (Marked & { name: string; input_schema?: JsonSchema })[]
+}
+
+const FINISH = { stop: 'end_turn', 'tool-calls': 'tool_use', length: 'max_tokens', refusal: 'refusal' }
+const ERROR_TYPES: Record<number, string> = {
+  400: 'invalid_request_error',
+  401: 'authentication_error',
+  402: 'billing_error',
+  403: 'permission_error',
+  404: 'not_found_error',
+  413: 'request_too_large',
+  429: 'rate_limit_error',
+  529: 'overloaded_error',
+}
+
+const blocksOf = (content: string | Block[] = []): Block[] =>
+  typeof content === 'string' ? [{ type: 'text', text: content }] : content
+
+function messagesOf(role: 'user' | 'assistant', block: Block): Message[] {
+  if (block.type === 'text') return [message(role, block.text)]
+  if (block.type === 'tool_result') return [result(block.tool_use_id, textOf(block.content))]
+  if (block.type !== 'tool_use') return [message(role, '')]
+  return [
+    message(role, '', [{ id: block.id, name: block.name, input: isObject(block.input) ? block.input : undefined }]),
+  ]
+}
+
+function* blockObjections(block: Block): Iterable<string> {
+  if (block.type === 'text' && !block.text.trim()) yield 'A text block must have more than white space.'
+  if (block.type === 'tool_use' && !/^[\w-]+$/.test(block.id)) yield `The id "${block.id}" has a forbidden character.`
+  if (block.type === 'tool_result' && block.is_error && !block.content?.length) yield 'An error result is empty.'
+  if (block.type !== 'thinking') return
+  if (block.signature !== sign(block.thinking)) yield 'Invalid `signature` in `thinking` block.'
+  if (block.cache_control) yield 'A thinking block may not have cache_control.'
+}
+
+/** Each block as it starts, the deltas that fill it, and the whole. */
+function contentOf({ reasoning, text, calls, split }: Turn) {
+  const thought = {
+    start: { type: 'thinking', thinking: '', signature: '' },
+    deltas: [
+      ...split(reasoning).map((thinking) => ({ type: 'thinking_delta', thinking })),
+      { type: 'signature_delta', signature: sign(reasoning) },
+    ],
+    whole: { thinking: reasoning, signature: sign(reasoning) },
+  }
+  const said = {
+    start: { type: 'text', text: '' },
+    deltas: split(text).map((text) => ({ type: 'text_delta', text })),
+    whole: { text },
+  }
+  const used = calls.map(({ id = '', name, json }) => ({
+    start: { type: 'tool_use', id, name, input: {} },
+    deltas: split(json).map((partial_json) => ({ type: 'input_json_delta', partial_json })),
+    whole: { input: parseArguments(json) ?? {} },
+  }))
+  return [...(reasoning ? [thought] : []), ...(text ? [said] : []), ...used]
+}
+
+/** The protocol requires usage, so none is given as zeros. */
+const envelope = ({ id, model, usage }: Turn) => ({
+  id: `msg_${id}`,
+  type: 'message',
+  role: 'assistant',
+  model,
+  stop_sequence: null,
+  usage: {
+    input_tokens: usage ? usage.inputTokens - usage.cachedInputTokens : 0,
+    cache_read_input_tokens: usage?.cachedInputTokens ?? 0,
+    cache_creation_input_tokens: 0,
+    output_tokens: usage?.outputTokens ?? 0,
+  },
+})
+
+export const anthropic: Dialect<Body> = {
+  name: 'anthropic',
+  path: /\/messages$/,
+  error: (status, message, code) => ({
+    type: 'error',
+    error: { type: code ?? ERROR_TYPES[status] ?? 'api_error', message },
+  }),
+  tooLong: (tokens, limit) => ({ message: `prompt is too long: ${tokens} tokens > ${limit} maximum` }),
+
+  read: ({ system, messages, tools = [] }) => ({
+    system: [system, ...messages.filter(({ role }) => role === 'system').map(({ content }) => content)]
+      .flatMap(blocksOf)
+      .flatMap((block) => (block.type === 'text' ? block.text : []))
+      .join('\n'),
+    messages: messages.flatMap(({ role, content }) =>
+      role === 'system' ? [] : blocksOf(content).flatMap((block) => messagesOf(role, block)),
+    ),
+    tools: tools.map(({ name, input_schema }) => ({ name, schema: input_schema })),
+  }),
+
+  *objections(body) {
+    const { max_tokens = 0, thinking, system, messages, tools = [] } = body
+    const budget = thinking?.budget_tokens
+    if (max_tokens < 1) yield 'max_tokens is required.'
+    if (budget !== undefined && (budget < 1024 || budget >= max_tokens))
+      yield 'thinking.budget_tokens must be at least 1024, and less than max_tokens.'
+    for (const { name, input_schema } of tools)
+      if (input_schema) yield* toolObjections(name, input_schema, ['anyOf', 'oneOf', 'allOf'])
+    if (messages.some(({ content }) => !content.length)) yield 'A message has no content.'
+
+    const blocks = [...blocksOf(system), ...messages.flatMap(({ content }) => blocksOf(content))]
+    for (const block of blocks) yield* blockObjections(block)
+    if (/(?<!\\)(?:\\\\)*\\ud[89a-f]/.test(JSON.stringify(blocks))) yield 'The text has half of a surrogate pair.'
+    const markers = [body, ...tools, ...blocks].filter((each) => each.cache_control).length
+    if (markers > 4) yield `At most 4 blocks may have cache_control, and ${markers} do.`
+  },
+
+  stream(turn) {
+    const start = envelope(turn)
+    const { output_tokens } = start.usage
+    const usage = { ...start.usage, output_tokens: Math.min(1, output_tokens) }
+    return {
+      events: [
+        event('message_start', { message: { ...start, content: [], stop_reason: null, usage } }),
+        ...contentOf(turn).flatMap(({ start, deltas }, index) => [
+          event('content_block_start', { index, content_block: start }),
+          ...deltas.map((delta) => event('content_block_delta', { index, delta })),
+          event('content_block_stop', { index }),
+        ]),
+      ],
+      closing: [
+        event('message_delta', {
+          delta: { stop_reason: FINISH[turn.finish], stop_sequence: null },
+          usage: { output_tokens },
+        }),
+        event('message_stop'),
+      ],
+    }
+  },
+
+  whole: (turn) => ({
+    ...envelope(turn),
+    content: contentOf(turn).map(({ start, whole }) => ({ ...start, ...whole })),
+    stop_reason: FINISH[turn.finish],
+  }),
+}
