@@ -31,6 +31,7 @@ const OPENAPI_KEYWORDS = new Set(
   `type format title description nullable enum items minItems maxItems properties required minProperties maxProperties
    minLength maxLength pattern example anyOf propertyOrdering default minimum maximum`.split(/\s+/),
 )
+const SIGNATURE = sign('thoughts')
 /** The documented stand-in for a call that another model made. */
 const NO_SIGNATURE = 'skip_thought_signature_validator'
 
@@ -65,7 +66,7 @@ const partsOf = ({ reasoning, text, calls, split }: Turn): Part[] => [
   ...split(text).map((text) => ({ text })),
   ...calls.map(({ id, name, json }, index) => ({
     functionCall: { id, name, args: parseArguments(json) ?? {} },
-    thoughtSignature: index ? undefined : sign(name),
+    thoughtSignature: index ? undefined : SIGNATURE,
   })),
 ]
 
@@ -111,7 +112,7 @@ export const gemini: Dialect<Body> = {
       if (parts.some((part) => part.text === '' && !part.thoughtSignature)) yield 'A text part is empty.'
       const { functionCall, thoughtSignature } = parts.find((part) => part.functionCall) ?? {}
       if (!functionCall || thoughtSignature === NO_SIGNATURE) continue
-      if (thoughtSignature ? thoughtSignature !== sign(functionCall.name) : /gemini-[3-9]/.test(model))
+      if (thoughtSignature ? thoughtSignature !== SIGNATURE : /gemini-[3-9]/.test(model))
         yield `The call of ${functionCall.name} lacks its thought_signature.`
     }
   },

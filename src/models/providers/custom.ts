@@ -1,0 +1,54 @@
+import type { LanguageModelV4 } from '@ai-sdk/provider'
+import { BatonError } from '../../kernel/errors.ts'
+import { silence } from '../http.ts'
+import type { LanguageModel, Send, StreamPart } from '../providers.ts'
+import { forAnthropic, forOpenAi } from './tuning.ts'
+
+/** A caller's own model object. Its connection is out of reach, so its stream is watched for silence instead. */
+export function adopt(object: LanguageModel, silenceMs: number): Send {
+  if (!['v3', 'v4'].includes(object.specificationVersion))
+    throw new BatonError(
+      'unsupported',
+      `The ${object.provider} model is from an AI SDK older than 6. Update its package.`,
+    )
+  const model = object as LanguageModelV4
+  const tune = /anthropic/.test(model.provider)
+    ? forAnthropic
+    : model.provider === 'openai.responses'
+      ? forOpenAi
+      : undefined
+
+  return async (call) => {
+    const controller = new AbortController()
+    /** Nothing says that the model heeds its signal, so each wait ends by itself. */
+    const within = <T>(work: PromiseLike<T>) =>
+      new Promise<T>((resolve, reject) => {
+        const settle = () => {
+          clearTimeout(timer)
+          call.abortSignal?.removeEventListener('abort', abort)
+        }
+        const fail = (error: unknown) => {
+          settle()
+          reject(error)
+          controller.abort(error)
+        }
+        const abort = () => fail(call.abortSignal?.reason)
+        const timer = setTimeout(() => fail(silence(silenceMs)), silenceMs)
+        call.abortSignal?.addEventListener('abort', abort)
+        work.then(resolve, fail).then(settle)
+        if (call.abortSignal?.aborted) abort()
+      })
+
+    const { stream } = await within(model.doStream({ ...(tune?.(call) ?? call), abortSignal: controller.signal }))
+    const reader = stream.getReader()
+    return {
+      stream: new ReadableStream<StreamPart>({
+        async pull(output) {
+          const next = await within(reader.read())
+          if (next.done) output.close()
+          else output.enqueue(next.value)
+        },
+      }),
+    }
+  }
+}
