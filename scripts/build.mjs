@@ -6,6 +6,7 @@ const entries = {
   baton: 'src/cli/main.ts',
   index: 'src/index.ts',
   testing: 'src/testing/index.ts',
+  reaper: 'src/workspace/process/reaper.ts',
   'script-worker': 'src/workflows/vm/worker.ts',
 }
 

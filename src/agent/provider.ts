@@ -41,8 +41,8 @@ export interface Provider {
   capabilities: Capabilities
   /** Throws, with the remedy, if it cannot work here. Called before each agent exists, so it should remember. */
   check?(services: Services, model: string | undefined): Promise<void>
-  /** Who pays, for the line that a run starts with. */
-  payer?(services: Services): string
+  /** Which model or account pays, for the line that a run starts with, and whether its cost can be counted. */
+  billing?(services: Services): Promise<{ payer: string; priced: boolean }>
   /**
    * Work that costs money goes inside `task.request`, and is counted with `task.spend`. When `task.signal` aborts,
    * the provider ends its processes and rejects.

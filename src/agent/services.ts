@@ -24,6 +24,7 @@ export interface Services {
   kinds: Kinds
   /** Every tool there is, in the order that models see them. */
   tools(): Promise<Tool[]>
+  hasProvider(name: string): boolean
   /** Throws, listing the choices. */
   provider(name: string): Promise<Provider>
   /** Runs work that may change files, inside every family's `aroundChange`. */
@@ -34,9 +35,8 @@ export interface Services {
 export interface Family {
   kinds?: Kinds
   tools?(): Tool[] | Promise<Tool[]>
-  /** The provider of this name, if the family has it. */
-  provider?(name: string): Promise<Provider | undefined>
-  providerNames?: readonly string[]
+  /** By name. A name that ends in `:` stands for all that begin with it. */
+  providers?: Record<string, (name: string) => Provider | Promise<Provider>>
   /** Wraps all work that may change files. What it writes after `work` is committed with that work's result. */
   aroundChange?<T>(task: Task, work: () => Promise<T>): Promise<T>
   close?(): Promise<void>

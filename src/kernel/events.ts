@@ -60,8 +60,8 @@ export interface EventTypes {
   }
   /** Accepted into the inbox. */
   message: Letter & { source: Source; notice?: Notice }
-  /** Moved from the inbox into the history; messages are named by their position in the log. */
-  heard: { messages: number[] }
+  /** Moved from the inbox into the history, whole or as a preview. Messages are named by their position in the log. */
+  heard: { messages: number[]; previews?: Record<number, string> }
   /** Taken out of the inbox unheard: a result that was collected another way, or mail for a stopped task. */
   dropped: { messages: number[] }
   spent: { usage: Usage; model: string }
@@ -78,6 +78,8 @@ export interface EventTypes {
   replaced: Record<never, never>
 
   'run.configured': { settings: Settings }
+  /** It was handed to another process, which has yet to take it. */
+  'run.queued': Record<never, never>
   /** An owner began to work. */
   'run.opened': Record<never, never>
   /** The owner stopped in good order. */

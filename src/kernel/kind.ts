@@ -18,14 +18,14 @@ export interface Blueprint<Spec = unknown> {
 }
 
 /** One sort of task. The kernel knows no more of any than this. */
-export interface Kind<Spec = unknown> {
+export interface Kind<Spec = unknown, Request = unknown> {
   /** What its inbox takes: nothing, what people and its parent send, or also the endings of its children. */
   inbox: 'none' | 'messages' | 'notices'
   /**
-   * Refuses all that can be refused, before a task exists. The request is unchecked: this is how one family starts
-   * another's kind. There is no parent when the task is to be a run's root.
+   * Refuses all that can be refused, before a task exists. This is how one family starts another's kind, so a
+   * family's kind takes its request unchecked. There is no parent when the task is to be a run's root.
    */
-  prepare(request: unknown, parent?: Task): Promise<Blueprint<Spec>>
+  prepare(request: Request, parent?: Task): Promise<Blueprint<Spec>>
   /**
    * Reads the log, does the next thing, and so on to the task's next ending. Starting is resuming: it is called again
    * after a crash, a pause or an interruption, and when a message reopens the task.
@@ -36,7 +36,8 @@ export interface Kind<Spec = unknown> {
   run(task: Task<Spec>): Promise<Outcome>
   /**
    * Called before every ending, once the children are gone, also if the task was stopped while it was not running.
-   * It may write events and change the outcome, and must be safe to repeat. The task's signal may have aborted.
+   * It may write events and change the outcome, and must be safe to repeat. The task's signal has aborted by
+   * then, so it commits through `task.run`.
    */
   finish?(task: Task<Spec>, outcome: Outcome): Promise<Outcome>
 }

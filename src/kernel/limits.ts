@@ -16,6 +16,9 @@ export const LIMITS = {
 
   /** A longer result enters the history as a preview. */
   resultChars: 30_000,
+  /** How much of a matching line `grep` shows. */
+  matchChars: 300,
+  editFileBytes: 64 * MiB,
   compactAtPercent: 80,
   schemaCorrections: 3,
   commandTimeoutMs: 2 * MINUTE,

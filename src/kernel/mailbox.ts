@@ -23,7 +23,7 @@ export async function carryOut(run: Run, command: Command, mail: number): Promis
       case 'cancel':
         return await run.stop(command.task, PERSON)
       case 'pause':
-        return run.pause({ code: 'user', message: `A person paused it. To go on: baton resume ${run.id}` })
+        return run.pause(run.pausedByPerson)
     }
   } catch (error) {
     if (!(error instanceof BatonError)) throw error

@@ -17,10 +17,12 @@ export interface RunRecord {
   label: string
   settings: Settings
   /** `open` is what the log says: if nobody owns such a run, its owner died. */
-  state: 'new' | 'open' | 'closed' | 'lost'
+  state: 'queued' | 'open' | 'closed' | 'lost'
   pause?: Pause
   /** How the root ended, unless it has been given more to do. */
   outcome?: Outcome
+  /** The root has been told to stop, and has yet to. */
+  stopping?: boolean
   /** The ledger. */
   usage: Usage
   /** By kind, less the tasks that were replaced. */
@@ -42,7 +44,7 @@ export interface RunRecord {
 
 export function firstRecord(id: string, { settings, at, seq }: Event<'run.configured'>): RunRecord {
   const counts = { usage: NO_USAGE, tallies: {}, unfinished: 0, questions: 0, liveMs: 0, crashes: 0 }
-  return { id, kind: '', label: '', settings, state: 'new', ...counts, createdAt: at, updatedAt: at, seq, n: 1 }
+  return { id, kind: '', label: '', settings, state: 'queued', ...counts, createdAt: at, updatedAt: at, seq, n: 1 }
 }
 
 /** Adds a task to the run's counts, or with -1 takes it out, as is done around each of its events. */
@@ -67,8 +69,9 @@ export function applyToRun(run: RunRecord, event: Event, task?: TaskRecord): voi
     case 'run.configured':
       run.settings = event.settings
       break
+    case 'run.queued':
     case 'run.opened':
-      run.state = 'open'
+      run.state = event.type === 'run.opened' ? 'open' : 'queued'
       run.pause = undefined
       break
     case 'run.closed':
@@ -91,6 +94,7 @@ export function applyToRun(run: RunRecord, event: Event, task?: TaskRecord): voi
   if (task?.parent !== null) return
   run.kind = task.kind
   run.label = task.label
+  run.stopping = task.status === 'stopping'
   if (!hasEnded(task.status)) run.outcome = undefined
   else if (event.type === 'ended') run.outcome = event.outcome
 }

@@ -116,9 +116,8 @@ export class Run {
 
   /** Works until the whole tree is quiet or the run is paused, and gives up the run. Never rejects. */
   async work(kinds: Kinds, settings = this.settings): Promise<void> {
-    this.#begin(kinds)
+    this.#begin(kinds, settings)
     const { crashes, liveMs } = this.record
-    if (settings !== this.settings) this.tree.writeRun({ type: 'run.configured', settings })
     this.tree.writeRun({ type: 'run.opened' })
     this.slots = new Slots(settings.concurrency)
     if (crashes >= settings.limits.crashesWithoutProgress) {
@@ -135,9 +134,13 @@ export class Run {
     await this.#close(true)
   }
 
-  /** Carries out the mail of a run that has no owner, starting no work, and gives up the run. */
-  async tend(kinds: Kinds): Promise<void> {
-    this.#begin(kinds)
+  /**
+   * Carries out the mail of a run that has no owner, starting no work, and gives up the run. With `queueWith` it is
+   * left for another process to take, under those settings.
+   */
+  async tend(kinds: Kinds, queueWith?: Settings): Promise<void> {
+    this.#begin(kinds, queueWith ?? this.settings)
+    if (queueWith) this.tree.writeRun({ type: 'run.queued' })
     await this.readMail()
     await this.#close(false)
   }
@@ -153,6 +156,15 @@ export class Run {
       if (now) attempt.abort()
       else attempt.drain()
     }
+  }
+
+  get pausedByPerson(): Pause {
+    return { code: 'user', message: `A person paused it. To go on: baton resume ${this.id}` }
+  }
+
+  async endChat(): Promise<void> {
+    this.presence.chatting = false
+    await this.tree.use(this.id, (root) => this.tree.notify(root))
   }
 
   commit(): Promise<void> {
@@ -215,7 +227,9 @@ export class Run {
 
   async interrupt(id: string, by: Source): Promise<void> {
     await this.tree.use(id, (state) => {
-      if (hasEnded(state.record.status)) return
+      const { kind, status } = state.record
+      if (this.kind(kind).inbox === 'none') throw new BatonError('invalid', `${id} is a ${kind}, and has no turns.`)
+      if (hasEnded(status)) return
       this.tree.write(state, { type: 'interrupted', by })
       this.#tasks.get(id)?.attempt.abort()
     })
@@ -239,9 +253,11 @@ export class Run {
     return this.#origin === undefined ? this.record.liveMs : Math.round(performance.now() - this.#origin)
   }
 
-  #begin(kinds: Kinds): void {
+  #begin(kinds: Kinds, settings: Settings): void {
     this.kinds = kinds
     if (this.record.state === 'open') this.tree.writeRun({ type: 'run.lost' })
+    if (JSON.stringify(settings) !== JSON.stringify(this.settings))
+      this.tree.writeRun({ type: 'run.configured', settings })
   }
 
   #tick(): void {

@@ -92,8 +92,8 @@ export class Task<Spec = unknown> {
     return [...this.#state.inbox.values()]
   }
 
-  hear(messages: readonly Message[]): void {
-    if (messages.length) this.write({ type: 'heard', messages: messages.map(({ n }) => n) })
+  hear(messages: readonly Message[], previews?: Record<number, string>): void {
+    if (messages.length) this.write({ type: 'heard', messages: messages.map(({ n }) => n), previews })
   }
 
   /** Waits, holding no slot, until something that is written to this task makes `holds` true. */

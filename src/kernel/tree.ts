@@ -1,5 +1,5 @@
 import { unknown } from './errors.ts'
-import { type Draft, type Event, RUN_LOG, type Source } from './events.ts'
+import { type Draft, type Event, type EventType, RUN_LOG, type Source } from './events.ts'
 import type { Blueprint } from './kind.ts'
 import { advance, foldTask, type Snapshot } from './replay.ts'
 import type { RunRecord } from './run-state.ts'
@@ -116,11 +116,16 @@ export class Tree {
     for (const follower of this.#followers.get(id) ?? []) follower.apply(event)
     advance(this.run, event, state)
     this.#log.append(event, state.record)
-    for (const watcher of this.#watchers.get(id) ?? []) watcher(state)
+    this.notify(state)
     return event as Event<D['type']>
   }
 
-  writeRun(draft: Draft<'run.configured' | 'run.opened' | 'run.closed' | 'run.lost'>): void {
+  /** Has all that waits on a task look again. */
+  notify(state: TaskState): void {
+    for (const watcher of this.#watchers.get(state.record.id) ?? []) watcher(state)
+  }
+
+  writeRun(draft: Draft<EventType & `run.${string}`>): void {
     const event = this.#stamp(RUN_LOG, this.run.n, draft)
     advance(this.run, event)
     this.#log.append(event)

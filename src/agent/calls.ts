@@ -1,0 +1,65 @@
+import { BatonError, messageOf, unknown } from '../kernel/errors.ts'
+import type { CallResult } from './events.ts'
+import { CALL_OUTCOME_UNKNOWN } from './prompts.ts'
+import type { Tool, ToolContext } from './tool.ts'
+import type { Call } from './transcript.ts'
+
+export type CallContext = Omit<ToolContext, 'key'>
+
+/** Runs a reply's calls and logs their results in its order. Calls that change nothing themselves run side by side. */
+export async function runCalls(calls: readonly Call[], tools: Map<string, Tool>, context: CallContext): Promise<void> {
+  const { task } = context
+  const writes = ({ name }: Call) => tools.get(name)?.effect === 'write'
+  for (let from = 0; from < calls.length; ) {
+    const next = calls.findIndex((call, index) => index >= from && writes(call))
+    const group = calls.slice(from, next < 0 ? undefined : Math.max(next, from + 1))
+    from += group.length
+    const running = group.map((call) => [call, attemptCall(call, tools, context)] as const)
+    for (const [call, promised] of running) {
+      const result = await promised
+      if (result) task.write({ type: 'agent.result', call: call.id, name: call.name, ...result })
+    }
+    task.attempt.check()
+  }
+}
+
+/** Undefined if the call was cut short, and so stays pending. */
+async function attemptCall(
+  call: Call,
+  tools: Map<string, Tool>,
+  context: CallContext,
+): Promise<CallResult | undefined> {
+  const { task, services } = context
+  try {
+    if (call.begun) throw new BatonError('invalid', CALL_OUTCOME_UNKNOWN)
+    const tool = tools.get(call.name)
+    if (!tool) throw unknown('tool', call.name, tools.keys())
+    if (call.malformed) throw new BatonError('invalid', call.malformed)
+    const announce = () => task.write({ type: 'agent.calling', call: call.id })
+    return await callTool(tool, call.input, { ...context, key: call.key }, announce)
+  } catch (error) {
+    return task.attempt.cutShort ? undefined : { text: services.workspace.preview(messageOf(error)), error: true }
+  }
+}
+
+/** Runs one call under its tool's rules. `announce` logs the intent of a `write`. Throws if the tool does. */
+export async function callTool(
+  tool: Tool,
+  input: Call['input'],
+  context: ToolContext,
+  announce: () => void,
+): Promise<CallResult> {
+  const { task, services } = context
+  await tool.authorize?.(input, context)
+  const subject = Object.values(input).find((value) => typeof value === 'string') ?? ''
+  task.show(`${tool.name} ${subject.slice(0, 200)}`.trim())
+  const change = () =>
+    services.change(task, async () => {
+      announce()
+      await task.run.commit()
+      return tool.run(input, context)
+    })
+  const output = await (tool.effect === 'write' ? task.shield(change) : tool.run(input, context))
+  const { text, sized, endsTurn } = typeof output === 'string' ? { text: output } : output
+  return { text: (sized ? text : services.workspace.preview(text)) || '[No output]', endsTurn: endsTurn || undefined }
+}

@@ -1,0 +1,84 @@
+import type { Message } from '../kernel/events.ts'
+import type { Kind } from '../kernel/kind.ts'
+import { wakes } from '../kernel/task-state.ts'
+import { completed, failed, type Outcome } from '../kernel/values.ts'
+import { expectsMore, forNextStep, hear, instructs } from './inbox.ts'
+import { type AgentRequest, prepareAgent } from './prepare.ts'
+import { mismatch } from './schema.ts'
+import type { Services } from './services.ts'
+import type { AgentSpec, AgentTask } from './spec.ts'
+import { lastWords } from './transcript.ts'
+import { type OpenTurn, Turns } from './turns.ts'
+
+const INTERRUPTED = { code: 'interrupted', message: 'Its turn was interrupted.' }
+
+/** An agent takes turns until it has answered, its children have ended and it has heard how. */
+export function agentKind(services: Services): Kind<AgentSpec, AgentRequest> {
+  return {
+    inbox: 'notices',
+    prepare: (request, parent) => prepareAgent(services, request, parent),
+
+    async run(task) {
+      const turns = task.follow(new Turns(task.log))
+      const chatting = () => task.record.parent === null && task.run.presence.chatting
+      const hasMail = () => task.inbox.some(wakes)
+      const isDone = () =>
+        !chatting() && (turns.answer ? turns.answer.status === 'failed' || !expectsMore(task) : !hasMail())
+
+      for (let resumed = true; ; resumed = false) {
+        if (turns.current) await takeTurn(task, services, turns, turns.current, resumed)
+        if (!isDone() && !hasMail()) task.show(expectsMore(task) ? 'its children' : 'a message', true)
+        await task.when(() => isDone() || hasMail())
+        if (isDone()) return checked(turns)
+        await task.takeSlot()
+        const messages = forNextTurn(task)
+        if (!messages.some(instructs)) await limitWakeUps(task, turns)
+        hear(task, services.workspace, messages)
+      }
+    },
+
+    async finish(task, outcome) {
+      const value = outcome.status === 'completed' ? outcome.value : (outcome.value ?? lastWords(task.log))
+      const ending = { ...outcome, value } as Outcome
+      return task.spec.worktree ? (await import('./isolation.ts')).leaveWorktree(task, services, ending) : ending
+    },
+  }
+}
+
+/** One input at a time, a person's first, with all the news that has gathered. */
+function forNextTurn(task: AgentTask): Message[] {
+  const inputs = task.inbox.filter(({ delivery }) => delivery === 'turn')
+  const input = inputs.find(({ source }) => source.from === 'person') ?? inputs[0]
+  return [...forNextStep(task), ...(input ? [input] : [])].sort((a, b) => a.n - b.n)
+}
+
+async function takeTurn(task: AgentTask, services: Services, turns: Turns, turn: OpenTurn, resumed: boolean) {
+  let outcome: Outcome = { status: 'cancelled', reason: INTERRUPTED }
+  if (!turn.interrupted) {
+    const provider = await services.provider(task.spec.provider)
+    if (task.spec.worktree) await (await import('./isolation.ts')).enterWorktree(task, services)
+    const place = services.workspace.at(task.scope)
+    const { messages, prompt } = turn
+    outcome = await provider.turn({ task, services, place, messages, prompt, schema: turns.schema, resumed })
+    if (outcome.status !== 'completed') task.attempt.check()
+  }
+  const delegated = task.children.some(({ openedSeq }) => openedSeq > turn.seq) || undefined
+  task.write({ type: 'agent.answer', outcome, delegated })
+}
+
+/** No provider is trusted to have kept to the schema. */
+async function checked({ answer = completed(null), schema }: Turns): Promise<Outcome> {
+  const wrong = schema && answer.status === 'completed' && (await mismatch(schema, answer.value))
+  return wrong
+    ? failed('schema', `The result does not have the form that was asked for: ${wrong}`, answer.value)
+    : answer
+}
+
+async function limitWakeUps(task: AgentTask, { wakeUps }: Turns): Promise<void> {
+  if (wakeUps < task.run.settings.limits.wakeUpsWithoutPerson) return
+  task.write({ type: 'agent.limit' })
+  await task.pause({
+    code: 'no-progress',
+    message: `${task.id} was woken ${wakeUps} times in a row, and each time started more background work. To go on: baton resume ${task.run.id}`,
+  })
+}

@@ -1,0 +1,151 @@
+import { statSync } from 'node:fs'
+import path from 'node:path'
+import { BatonError } from '../kernel/errors.ts'
+import type { Facts } from '../kernel/events.ts'
+import type { Blueprint } from '../kernel/kind.ts'
+import { type Effort, inherit, narrowest, type SandboxMode, type Scope } from '../kernel/scope.ts'
+import type { Task, Voice } from '../kernel/task.ts'
+import type { JsonSchema } from '../kernel/values.ts'
+import type { Definition } from './definitions/index.ts'
+import { forkRole } from './prompts.ts'
+import type { Capabilities, Provider } from './provider.ts'
+import { checkSchema } from './schema.ts'
+import type { Services } from './services.ts'
+import type { AgentSpec, History } from './spec.ts'
+
+export interface AgentRequest {
+  /** Absent only for a chat, which waits for the person's first message. */
+  prompt?: string
+  label?: string
+  schema?: JsonSchema
+  /** A definition's name. */
+  type?: string
+  model?: string
+  /** The user wrote `model`, so it may be another provider's. */
+  anyProvider?: boolean
+  effort?: Effort
+  cwd?: string
+  isolation?: 'worktree'
+  apply?: boolean
+  fork?: History
+  /** The tools that its role has, such as `BASE_TOOLS`. A provider with tools of its own need not match them. */
+  role?: string[]
+  /** A restriction, which only a provider that can enforce it may take. */
+  tools?: string[]
+  withoutTools?: string[]
+  sandbox?: SandboxMode
+  /** A private folder that the caller has made. */
+  tree?: string
+  facts?: Facts
+}
+
+/** Refuses all that can be refused about an agent, and otherwise gives its blueprint. */
+export async function prepareAgent(
+  services: Services,
+  request: AgentRequest,
+  parent?: Task,
+): Promise<Blueprint<AgentSpec>> {
+  const { prompt, schema, fork, facts } = request
+  if (prompt?.trim() === '') throw new BatonError('invalid', 'The prompt is empty. Say what the agent is to do.')
+  if (schema) await checkSchema(schema)
+
+  const { definition, providerName } = await chooseAgent(services, request.type, parent)
+  const provider = await services.provider(providerName)
+  const restriction = intersect(request.tools, definition?.tools)
+  const { persona, disallowedTools = [] } = definition ?? {}
+  demand(provider, { schema, fork, persona, toolFilter: restriction ?? definition?.disallowedTools })
+
+  const scope = await scopeOf(services, request, definition, parent)
+  await provider.check?.(services, inherit(parent?.scope ?? {}, scope).model)
+  const isolated = Boolean(request.isolation ?? definition?.isolation)
+  if (request.apply && !isolated) throw new BatonError('invalid', '`apply` needs `isolation: "worktree"`.')
+  if (isolated && request.cwd) throw new BatonError('invalid', '`cwd` and `isolation` exclude each other. Give one.')
+  if (isolated) scope.tree = await (await import('./isolation.ts')).planWorktree(services, parent?.scope ?? {})
+
+  const withoutTools = [...(request.withoutTools ?? []), ...disallowedTools]
+  const spec: AgentSpec = {
+    provider: providerName,
+    type: definition?.name,
+    persona,
+    tools: intersect(request.role, restriction),
+    withoutTools: withoutTools.length ? withoutTools : undefined,
+    maxSteps: definition?.maxTurns,
+    fork,
+    worktree: isolated ? { apply: request.apply ?? false } : undefined,
+  }
+  const text = fork && prompt ? forkRole(prompt, persona, isolated) : prompt
+  const input = text === undefined ? undefined : ({ text, delivery: 'turn', schema } as const)
+  return { kind: 'agent', label: labelOf(request.label || prompt || 'chat'), spec, scope, facts, input }
+}
+
+/** Spawns an agent within the run's caps. They are checked here, in the same tick, so that no two calls share a place. */
+export function spawnAgent(
+  parent: Task,
+  key: string,
+  blueprint: Blueprint<AgentSpec>,
+  options: { delegated?: boolean; voice?: Voice } = {},
+): string {
+  const { settings, record } = parent.run
+  if (!parent.child(key)) {
+    if (options.delegated && parent.record.depth >= settings.maxDepth)
+      throw new BatonError(
+        'limit',
+        `Delegation is limited to a depth of ${settings.maxDepth} (--max-depth). Do this work yourself.`,
+      )
+    if ((record.tallies.agent?.total ?? 0) >= settings.maxAgents)
+      throw new BatonError(
+        'limit',
+        `The run has reached its limit of ${settings.maxAgents} agents. A person can raise it with --max-agents.`,
+      )
+  }
+  return parent.spawn(key, blueprint, options)
+}
+
+/** The first line of a text, short enough for a list. */
+export function labelOf(text: string): string {
+  const line = [...(/\S.{0,120}/.exec(text)?.[0] ?? '').trimEnd()]
+  return line.length > 60 ? `${line.slice(0, 59).join('')}…` : line.join('')
+}
+
+/** `--agent` names a provider or a definition. A definition shapes the run's own agents, not those they delegate to. */
+export async function chooseAgent(services: Services, type?: string, parent?: Task) {
+  const { agent } = services.settings
+  const find = async (name: string) => (await import('./definitions/index.ts')).findDefinition(services, name)
+  const base = services.hasProvider(agent) ? undefined : await find(agent)
+  const definition = type ? await find(type) : parent?.record.kind === 'agent' ? undefined : base
+  return { definition, providerName: definition?.provider ?? (base ? (base.provider ?? 'builtin') : agent) }
+}
+
+async function scopeOf(services: Services, request: AgentRequest, definition?: Definition, parent?: Task) {
+  const { tree, cwd } = request
+  const name = request.model ?? definition?.model
+  const anyProvider = request.model ? request.anyProvider : services.trusted || !definition?.fromRepository
+  const scope: Scope = {
+    tree,
+    model: name === undefined ? undefined : await services.models.resolve(name, { anyProvider }),
+    effort: request.effort ?? definition?.effort,
+    sandbox: request.sandbox ? narrowest(request.sandbox, definition?.sandbox) : definition?.sandbox,
+  }
+  if (cwd) scope.cwd = folderIn(services, parent?.scope ?? {}, cwd)
+  return scope
+}
+
+function folderIn({ workspace }: Services, scope: Scope, cwd: string): string {
+  const place = workspace.at(scope)
+  const folder = place.resolve(cwd, 'read')
+  const relative = path.relative(place.root, folder)
+  if (relative.split(path.sep)[0] === '..' || !statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new BatonError('not-found', `${JSON.stringify(cwd)} is not a folder in the workspace.`)
+  return relative || '.'
+}
+
+function demand({ name, capabilities }: Provider, needs: Partial<Record<keyof Capabilities, unknown>>): void {
+  const all = Object.keys(capabilities) as (keyof Capabilities)[]
+  const missing = all.filter((each) => needs[each] && !capabilities[each])
+  if (!missing.length) return
+  const has = all.filter((each) => capabilities[each]).join(', ') || 'none of them'
+  throw new BatonError('unsupported', `Agents on ${name} do not support: ${missing.join(', ')}. They support: ${has}.`)
+}
+
+const intersect = (a: string[] | undefined, b: string[] | undefined) =>
+  a && b ? a.filter((name) => b.includes(name)) : (a ?? b)

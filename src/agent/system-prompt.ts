@@ -1,0 +1,54 @@
+import { existsSync, readFileSync } from 'node:fs'
+import path from 'node:path'
+import { BatonError } from '../kernel/errors.ts'
+import type { Place } from '../workspace/types.ts'
+import { quote } from './inbox.ts'
+import { AS_CHILD, AS_ROOT, CONDUCT, surroundings } from './prompts.ts'
+import type { Services } from './services.ts'
+import type { AgentTask } from './spec.ts'
+
+const GUIDES = ['AGENTS.md', 'agents.md', 'Agents.md', 'CLAUDE.md', 'claude.md', 'Claude.md']
+
+/** It holds no clock and no id, so siblings and later steps share it in the provider's cache. */
+export function systemPrompt({ spec, scope, record }: AgentTask, services: Services, place: Place): string {
+  if (spec.fork) return spec.fork.system
+  const where = surroundings(scope.tree ? undefined : place.cwd, place.mode, services.settings.network)
+  const role = record.parent === null ? AS_ROOT : AS_CHILD
+  return [CONDUCT, `${role}\n${where}`, ...guides(services), spec.persona].filter(Boolean).join('\n\n')
+}
+
+/** The project's own instructions, from the top of the repository down to the workspace. */
+function guides(services: Services): string[] {
+  const place = services.workspace.at({})
+  return guideFiles(services).flatMap((file) => {
+    if (!existsSync(file)) return []
+    try {
+      // Through the place, because the file may be a link to one that agents must not read.
+      const text = new TextDecoder().decode(readFileSync(place.resolve(file, 'read'))).replaceAll('\r\n', '\n')
+      return [
+        `The project's instructions, from ${path.relative(place.root, file)}:\n${quote('instructions', text.trim())}`,
+      ]
+    } catch (error) {
+      if (error instanceof BatonError) return []
+      throw error
+    }
+  })
+}
+
+const found = new WeakMap<Services, string[]>()
+
+function guideFiles(services: Services): string[] {
+  const guideIn = (folder: string) => GUIDES.map((name) => path.join(folder, name)).find(existsSync) ?? []
+  const files = found.get(services) ?? foldersInRepository(services.workspace.root).flatMap(guideIn)
+  found.set(services, files)
+  return files
+}
+
+function foldersInRepository(root: string): string[] {
+  const folders = [root]
+  for (let folder = root; !existsSync(path.join(folder, '.git')); folders.unshift(folder)) {
+    if (folder === path.dirname(folder)) return [root]
+    folder = path.dirname(folder)
+  }
+  return folders
+}

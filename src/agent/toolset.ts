@@ -1,0 +1,49 @@
+import type { JsonSchema } from '../kernel/values.ts'
+import type { ToolSpec } from '../models/types.ts'
+import type { Services } from './services.ts'
+import type { AgentTask } from './spec.ts'
+import type { Tool } from './tool.ts'
+import { SUBMIT_RESULT, submitResult } from './tools/submit-result.ts'
+
+export interface Toolset {
+  /** What the agent may call, by name. */
+  allowed: Map<string, Tool>
+  /** What its model is shown. */
+  shown: ToolSpec[]
+}
+
+const CHANGE_FILES = ['write', 'edit']
+
+/** A name in a list may end in `*`, which is how one MCP server's tools are named together. */
+const listed = (list: string[], name: string) =>
+  list.some((each) => (each.endsWith('*') ? name.startsWith(each.slice(0, -1)) : each === name))
+
+/** A fork is shown its parent's tools, to keep the provider's cache, and is held to its own when it calls one. */
+export async function toolsetOf(task: AgentTask, services: Services, schema?: JsonSchema): Promise<Toolset> {
+  const { tools, withoutTools = [], fork } = task.spec
+  const readOnly = services.workspace.at(task.scope).mode === 'read-only'
+  const own = (await services.tools()).filter(
+    (tool) =>
+      (!tools || listed(tools, tool.name)) &&
+      !listed(withoutTools, tool.name) &&
+      !(readOnly && CHANGE_FILES.includes(tool.name)) &&
+      (tool.offered?.(task) ?? true),
+  )
+  const extra = schema ? [submitResult(schema)] : []
+  const inherited = fork?.tools.filter(({ name }) => name !== SUBMIT_RESULT)
+  return {
+    allowed: new Map([...own, ...extra].map((tool) => [tool.name, tool])),
+    shown: [...(inherited ?? (await Promise.all(own.map(describe)))), ...(await Promise.all(extra.map(describe)))],
+  }
+}
+
+/** Agents share one description of each tool. */
+const described = new WeakMap<Tool, ToolSpec>()
+
+async function describe(tool: Tool): Promise<ToolSpec> {
+  const { name, description, inputSchema } = tool
+  if (typeof description !== 'string') return { name, description: await description(), inputSchema }
+  const spec = described.get(tool) ?? { name, description, inputSchema }
+  described.set(tool, spec)
+  return spec
+}

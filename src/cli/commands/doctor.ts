@@ -1,0 +1,3 @@
+import type { Command } from 'commander'
+
+export function doctorCommands(_program: Command): void {}

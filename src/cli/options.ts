@@ -1,0 +1,48 @@
+import type { Command } from 'commander'
+import type { RunOptions } from '../library/start.ts'
+
+export interface CommonFlags {
+  json?: boolean
+  /** `-C` */
+  C?: string
+}
+
+export type StartFlags = RunOptions & CommonFlags
+
+export const withCommonFlags = (command: Command): Command =>
+  command.option('--json', 'print the result as JSON').option('-C <dir>', 'work in this folder')
+
+/** The flags that `resume` shares with the commands that start a run. The library checks their values. */
+export const withResumeFlags = (command: Command): Command =>
+  withCommonFlags(command)
+    .option('--detach', 'print the run’s id and leave it running')
+    .optionsGroup('Model:')
+    .option('--model <provider/id>', 'anthropic, openai, google, deepseek, xai, openrouter, ollama or compat')
+    .option('--base-url <url>', 'the provider’s endpoint, /v1 included')
+    .option('--context-window <n>', 'for a model that the catalogue lacks (default: 128k)')
+    .option('--agent <name>', 'builtin, claude-code, codex, acp:COMMAND or a definition (default: builtin)')
+    .optionsGroup('Permissions:')
+    .option('--sandbox <mode>', 'read-only, workspace-write or full-access (default: workspace-write)')
+    .option('--network', 'let commands use the network')
+    .option('--no-network', 'take that back, on resume')
+    .option('--approvals <wait|refuse>', 'what to do when nobody is there to approve (default: refuse)')
+    .option('--setup <cmd>', 'prepare each new worktree or worker checkout')
+    .optionsGroup('Limits, for the whole run:')
+    .option('--budget-usd <n>', 'or none (default: 50, where prices are known)')
+    .option('--budget-tokens <n>', 'input plus output, such as 500k or 2m')
+    .option('--budget-time <duration>', 'such as 45m or 8h')
+    .option('--concurrency <n>', 'agents working at once (default: 16)')
+    .option('--max-agents <n>', 'agents in all (default: 1000)')
+    .option('--max-depth <n>', 'levels of delegation; 0 forbids it (default: 3)')
+    .option('--max-steps <n>', 'model replies in one turn (default: 500)')
+
+export const withStartFlags = (command: Command): Command =>
+  withResumeFlags(command.option('--id <name>', 'the run’s id: letters, digits, - and _'))
+
+/** The library's options for these flags. A person is attached if they can both see a question and answer it. */
+export function runOptions<Flags extends StartFlags>({ json: _, C, ...flags }: Flags) {
+  return { ...flags, cwd: C && '.', attended: Boolean(process.stdin.isTTY && process.stderr.isTTY && !flags.detach) }
+}
+
+/** For a flag that may be given several times. */
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value]

@@ -1,0 +1,3 @@
+import type { FamilyFactory } from '../agent/services.ts'
+
+export const jobs: FamilyFactory = () => ({})

@@ -1,0 +1,113 @@
+// Reading runs. Nothing here starts work.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { BatonError, unknown } from '../kernel/errors.ts'
+import type { Event } from '../kernel/events.ts'
+import { foldRun, readSnapshot } from '../kernel/replay.ts'
+import type { RunRecord } from '../kernel/run-state.ts'
+import type { Store, StoredRun } from '../kernel/store.ts'
+import { NO_USAGE } from '../kernel/values.ts'
+import { refusals } from '../store/rows.ts'
+import type { Context } from './context.ts'
+import { isLive, type RunStatus, type RunSummary, statusOf, summariseRun, type TaskSummary } from './summary.ts'
+
+const POLL_MS = 50
+const PAGE = 2000
+
+export interface EventOptions {
+  /** Only this task's events; by default the whole run's. */
+  task?: string
+  /** Only those with a greater `seq`. */
+  after?: number
+  /** Go on until the task has ended or the run has stopped. */
+  follow?: boolean
+  signal?: AbortSignal
+}
+
+/** The run that a task belongs to. */
+export const runOf = (task: string): string => task.split('.')[0] ?? task
+
+const recordOf = async (store: Store, { id, record }: StoredRun) => record ?? foldRun(id, await store.events(id)).run
+
+export async function findRun(store: Store, id: string): Promise<{ record: RunRecord; owned: boolean }> {
+  const stored = await store.run(id)
+  if (!stored) throw refusals.missing(id)
+  return { record: await recordOf(store, stored), owned: stored.owned }
+}
+
+export async function summary(context: Context, run: string): Promise<RunSummary> {
+  const { record, owned } = await findRun(await context.store(), run)
+  return summariseRun(record, owned)
+}
+
+export async function status(context: Context, id: string): Promise<RunStatus> {
+  const store = await context.store()
+  const { record, owned } = await findRun(store, id)
+  const { run, tasks } = await readSnapshot(store, id, record)
+  return statusOf(run, tasks, owned)
+}
+
+export async function findTask(context: Context, id: string): Promise<TaskSummary> {
+  const { tasks } = await status(context, runOf(id))
+  const task = tasks.find((each) => each.id === id)
+  if (!task)
+    throw unknown(
+      'task',
+      id,
+      tasks.map((each) => each.id),
+    )
+  return task
+}
+
+/** Newest first. A run that cannot be read is listed as failed, with the cause. */
+export async function list(context: Context): Promise<RunSummary[]> {
+  const store = await context.store()
+  const describe = async (stored: StoredRun) => {
+    try {
+      return summariseRun(await recordOf(store, stored), stored.owned)
+    } catch (error) {
+      if (error instanceof BatonError && error.code === 'damaged') return damagedRun(stored.id, error.message)
+      throw error
+    }
+  }
+  return Promise.all((await store.runs()).map(describe))
+}
+
+function damagedRun(run: string, message: string): RunSummary {
+  return {
+    ...{ run, status: 'failed', reason: { code: 'damaged', message }, result: null, usage: NO_USAGE },
+    ...{ agents: { total: 0, completed: 0, failed: 0 }, budget: { tokens: null, usd: null, timeMs: null } },
+    ...{ kind: '', label: '', cwd: '', model: null, agent: '', questions: 0, createdAt: 0, updatedAt: 0, liveMs: 0 },
+  }
+}
+
+/** Whether more may yet be written without anyone's asking. */
+async function isMoving(context: Context, run: string): Promise<boolean> {
+  return context.live.has(run) || isLive((await summary(context, run)).status)
+}
+
+/** The committed events of a run, in order. */
+export async function* events(context: Context, run: string, options: EventOptions = {}): AsyncGenerator<Event> {
+  const { task, follow, signal } = options
+  const store = await context.store()
+  await (task ? findTask(context, task) : findRun(store, run))
+  let after = options.after ?? 0
+  let ended = false
+  for (let first = true; !signal?.aborted; first = false) {
+    // Asked before reading, so that nothing is committed unseen between the last read and the answer.
+    const over: boolean = task && (first || ended) ? !isLive((await findTask(context, task)).status) : false
+    const last = !follow || over || !(await isMoving(context, run))
+    const page = await store.events(run, { task, after, limit: PAGE })
+    yield* page
+    after = page.at(-1)?.seq ?? after
+    ended = over || page.some(({ type }) => type === 'ended')
+    if (page.length === PAGE) continue
+    if (last) return
+    await sleep(POLL_MS)
+  }
+}
+
+/** Waits until a run has ended or stopped, wherever it runs. */
+export async function wait(context: Context, run: string, signal?: AbortSignal): Promise<RunSummary> {
+  while (!signal?.aborted && (await isMoving(context, run))) await sleep(POLL_MS)
+  return summary(context, run)
+}

@@ -1,0 +1,52 @@
+import { loadConfig } from '../config/load.ts'
+import { BatonError } from '../kernel/errors.ts'
+import { type Presence, Run } from '../kernel/run.ts'
+import type { Context } from './context.ts'
+import { findRun } from './inspect.ts'
+import { type Assembly, assemble } from './services.ts'
+import { type RunSummary, summariseRun } from './summary.ts'
+import { observeWithTraces } from './traces.ts'
+
+/** Works on a run that this process has claimed, and cleans up after it. Never rejects. */
+export function work(
+  context: Context,
+  run: Run,
+  services: Assembly,
+  presence?: Partial<Presence>,
+): Promise<RunSummary> {
+  Object.assign(run.presence, presence)
+  const working = async (): Promise<RunSummary> => {
+    const flushTraces = await observeWithTraces(run, context.env)
+    await run.work(services.kinds, services.settings)
+    await Promise.allSettled([services.close(), flushTraces()])
+    if (context.live.get(run.id)?.run === run) context.live.delete(run.id)
+    const summary = summariseRun(run.record, false)
+    if (!run.broken) return summary
+    // What is in memory was not all stored, so it must not be reported as done.
+    const message = `${run.broken.message} To go on: baton resume ${run.id}`
+    return { ...summary, status: 'paused', reason: { code: 'infra', message }, result: null }
+  }
+  const done = working()
+  context.live.set(run.id, { run, done })
+  return done
+}
+
+/** The parts of a stored run, for acting on it without working on it. The caller closes them. */
+export async function servicesOf(context: Context, id: string): Promise<Assembly> {
+  const { settings } = (await findRun(await context.store(), id)).record
+  return assemble(context, id, settings, await loadConfig(context.home, settings.cwd))
+}
+
+/** Carries out the mail of a run that has no owner. If it has just got one, that one does it. */
+export async function tend(context: Context, id: string): Promise<void> {
+  const services = await servicesOf(context, id)
+  try {
+    const run = await Run.claim(await context.store(), id)
+    await run.tend(services.kinds)
+    if (run.broken) throw run.broken
+  } catch (error) {
+    if (!(error instanceof BatonError && (error.code === 'owned' || error.code === 'fenced'))) throw error
+  } finally {
+    await services.close()
+  }
+}

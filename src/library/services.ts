@@ -1,0 +1,77 @@
+import { agents } from '../agent/index.ts'
+import type { Provider } from '../agent/provider.ts'
+import type { Family, FamilyFactory, Services } from '../agent/services.ts'
+import type { Tool } from '../agent/tool.ts'
+import type { LoadedConfig } from '../config/load.ts'
+import { goals } from '../goals/index.ts'
+import { jobs } from '../jobs/index.ts'
+import { BatonError, unknown } from '../kernel/errors.ts'
+import type { Settings } from '../kernel/settings.ts'
+import { createModels } from '../models/index.ts'
+import { KEY_VARIABLES } from '../models/keys.ts'
+import { subagents } from '../subagents/index.ts'
+import { vendors } from '../vendors/index.ts'
+import { workflows } from '../workflows/index.ts'
+import { createWorkspace } from '../workspace/index.ts'
+import type { Context } from './context.ts'
+
+/** Their order is the order of the tools that models see. */
+const FAMILIES = [agents, subagents, jobs, workflows, goals, vendors]
+
+export interface Assembly extends Services {
+  close(): Promise<void>
+}
+
+/** Wires one run's parts together. It starts nothing. */
+export function assemble(
+  { home, env, options }: Context,
+  run: string,
+  settings: Settings,
+  { config, trusted }: LoadedConfig,
+  more: FamilyFactory[] = [],
+): Assembly {
+  const model = typeof options.model === 'object' ? options.model : undefined
+  const made = new Map<string, Provider | Promise<Provider>>()
+  let tools: Promise<Tool[]> | undefined
+  const makerOf = (name: string) => makers.get(name) ?? makers.get(name.slice(0, name.indexOf(':') + 1))
+
+  const services: Assembly = {
+    ...{ run, home, env, settings, config, trusted },
+    models: createModels({ settings, config, env, model }),
+    workspace: createWorkspace({ settings, home, run, env, secrets: KEY_VARIABLES }),
+    kinds: {},
+    tools: () => (tools ??= toolsOf(families)),
+    hasProvider: (name) => makerOf(name) !== undefined,
+    async provider(name) {
+      const provider = made.get(name) ?? makerOf(name)?.(name)
+      if (!provider) throw unknown('provider', name, makers.keys())
+      made.set(name, provider)
+      return provider
+    },
+    change: (task, work) =>
+      families.reduceRight(
+        (inner, { aroundChange }) => (aroundChange ? () => aroundChange(task, inner) : inner),
+        work,
+      )(),
+    async close() {
+      await Promise.allSettled(families.map((family) => family.close?.()))
+      await services.workspace.close()
+    },
+  }
+
+  const callers: Family = {
+    tools: () => options.tools ?? [],
+    providers: Object.fromEntries((options.providers ?? []).map((provider) => [provider.name, () => provider])),
+  }
+  const families = [...[...FAMILIES, ...more].map((family) => family(services)), callers]
+  const makers = new Map(families.flatMap(({ providers = {} }) => Object.entries(providers)))
+  Object.assign(services.kinds, ...families.map(({ kinds }) => kinds))
+  return services
+}
+
+async function toolsOf(families: Family[]): Promise<Tool[]> {
+  const tools = (await Promise.all(families.map((family) => family.tools?.() ?? []))).flat()
+  const twice = tools.find(({ name }, index) => tools.findIndex((other) => other.name === name) < index)
+  if (twice) throw new BatonError('invalid', `Two tools are named ${twice.name}. Rename yours.`)
+  return tools
+}

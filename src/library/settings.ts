@@ -1,0 +1,70 @@
+import { realpathSync, statSync } from 'node:fs'
+import { type Flags, flagsSchema } from '../config/flags.ts'
+import type { Config } from '../config/schema.ts'
+import { BatonError } from '../kernel/errors.ts'
+import { LIMITS } from '../kernel/limits.ts'
+import type { Settings } from '../kernel/settings.ts'
+import { chooseModel } from '../models/index.ts'
+
+const DEFAULTS = {
+  agent: 'builtin',
+  sandbox: 'workspace-write',
+  network: false,
+  approvals: 'refuse',
+  budgetTokens: null,
+  budgetUsd: 50,
+  budgetTimeMs: null,
+  concurrency: 16,
+  maxAgents: 1000,
+  maxDepth: 3,
+  maxSteps: 500,
+} as const
+
+type Parsed = ReturnType<typeof flagsSchema.parse>
+
+export function parseFlags(flags: Flags): Parsed {
+  const { data, error } = flagsSchema.safeParse(flags, { jitless: true })
+  if (data) return data
+  const { path, message } = error.issues[0] ?? { path: [], message: error.message }
+  const name = String(path[0])
+  const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
+  throw new BatonError('invalid', `--${flag} cannot be ${JSON.stringify(flags[name as keyof Flags])}. ${message}.`)
+}
+
+export function workspaceAt(folder: string, remedy = 'Give one with -C.'): string {
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(folder)
+  throw new BatonError('not-found', `The workspace ${folder} is not a folder. ${remedy}`)
+}
+
+/** A flag goes before the environment, and that before the config. */
+export function newSettings(cwd: string, flags: Parsed, config: Config, env: NodeJS.ProcessEnv): Settings {
+  const configured = overlay({ ...DEFAULTS, cwd, limits: LIMITS }, parseFlags(config), config, env)
+  const model = env.BATON_MODEL || configured.model || chooseModel(env)
+  const settings = overlay(configured, { model, ...given(flags) }, config, env)
+  return { ...settings, baseUrl: flags.baseUrl ?? endpointFor(settings.model, config, env) }
+}
+
+/** What a run stored, with the flags that a person has given since, and the config's limits as they now are. */
+export function overlay(stored: Settings, flags: Parsed, config: Config, env: NodeJS.ProcessEnv): Settings {
+  const { budgetTime, ...rest } = flags
+  const moved = flags.model !== undefined && providerOf(flags.model) !== providerOf(stored.model)
+  return {
+    ...stored,
+    // An endpoint is one provider's: another's key must never be sent to it.
+    ...(moved && { baseUrl: endpointFor(flags.model, config, env) }),
+    ...given({ ...rest, budgetTimeMs: budgetTime }),
+    limits: { ...LIMITS, ...config.limits },
+  }
+}
+
+function endpointFor(model: string | undefined, config: Config, env: NodeJS.ProcessEnv): string | undefined {
+  if (env.BATON_BASE_URL) return parseFlags({ baseUrl: env.BATON_BASE_URL }).baseUrl
+  return !config.model || providerOf(config.model) === providerOf(model) ? config.baseUrl : undefined
+}
+
+const providerOf = (model: string | undefined) => model?.split('/')[0]?.toLowerCase()
+
+const given = <T extends object>(values: T) =>
+  Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as {
+    [K in keyof T]?: Exclude<T[K], undefined>
+  }

@@ -1,0 +1,108 @@
+import type { Facts, Question } from '../kernel/events.ts'
+import type { RunRecord, Tally } from '../kernel/run-state.ts'
+import type { TaskRecord } from '../kernel/task-state.ts'
+import { hasEnded, type Json, type Reason, type Status, type Usage } from '../kernel/values.ts'
+
+/** A run, as `--json` prints it. */
+export interface RunSummary {
+  run: string
+  status: Status
+  reason: Reason | null
+  /** The agent's last text, the script's value, or a goal's `{ summary, rounds, verified }`. */
+  result: Json
+  agents: Tally
+  usage: Usage
+  /** The root task's. */
+  kind: string
+  label: string
+  cwd: string
+  model: string | null
+  agent: string
+  budget: { tokens: number | null; usd: number | null; timeMs: number | null }
+  /** How many questions and approvals wait for a person. */
+  questions: number
+  /** Milliseconds since the epoch. */
+  createdAt: number
+  updatedAt: number
+  /** How long it has had an owner at work, up to `updatedAt`. */
+  liveMs: number
+}
+
+export interface TaskSummary extends Facts {
+  id: string
+  parent: string | null
+  kind: string
+  label: string
+  status: Status
+  reason: Reason | null
+  /** Its own, without its children's. */
+  usage: Usage
+  /** What it is doing or, if its status is `waiting`, what it waits for. */
+  activity?: string
+  questions?: Question[]
+  /** A later attempt took its place. */
+  replaced?: true
+  createdAt: number
+  startedAt?: number
+  endedAt?: number
+}
+
+export interface RunStatus extends RunSummary {
+  tasks: TaskSummary[]
+}
+
+/** Whether a process is working on it, or is about to. */
+export const isLive = (status: Status): boolean => status === 'running' || status === 'waiting' || status === 'stopping'
+
+export function summariseRun(record: RunRecord, owned: boolean): RunSummary {
+  const { id, settings, usage, kind, label, questions, createdAt, updatedAt, liveMs } = record
+  return {
+    run: id,
+    ...standing(record, owned),
+    result: record.unfinished ? null : (record.outcome?.value ?? null),
+    agents: { total: 0, completed: 0, failed: 0, ...record.tallies.agent },
+    ...{ usage, kind, label, cwd: settings.cwd, model: settings.model ?? null, agent: settings.agent },
+    budget: { tokens: settings.budgetTokens, usd: settings.budgetUsd, timeMs: settings.budgetTimeMs },
+    ...{ questions, createdAt, updatedAt, liveMs },
+  }
+}
+
+function standing(record: RunRecord, owned: boolean): { status: Status; reason: Reason | null } {
+  const { id, outcome, state } = record
+  const goOn = `To go on: baton resume ${id}`
+  if (outcome && !record.unfinished)
+    return { status: outcome.status, reason: 'reason' in outcome ? outcome.reason : null }
+  if (state === 'queued') return { status: 'waiting', reason: null }
+  if (state === 'closed')
+    return { status: 'paused', reason: record.pause ?? { code: 'user', message: `It has a new message. ${goOn}` } }
+  if (!owned) return { status: 'interrupted', reason: { code: 'owner-died', message: `Its process died. ${goOn}` } }
+  return { status: record.stopping ? 'stopping' : record.questions ? 'waiting' : 'running', reason: null }
+}
+
+export function summariseTask(record: TaskRecord, run: Pick<RunSummary, 'status' | 'reason'>): TaskSummary {
+  const { id, parent, kind, label, usage, activity, questions, replaced, createdAt, startedAt, endedAt } = record
+  const halted = !hasEnded(record.status) && !isLive(run.status)
+  const status = halted ? run.status : record.status === 'running' && activity?.waiting ? 'waiting' : record.status
+  const reason = (halted && parent === null ? run.reason : record.reason) ?? null
+  const doing = isLive(status) ? (activity?.text ?? (status === 'waiting' ? 'a slot' : undefined)) : undefined
+  const times = { createdAt, startedAt, endedAt }
+  return {
+    id,
+    parent,
+    kind,
+    label,
+    status,
+    reason,
+    usage,
+    activity: doing,
+    questions,
+    replaced,
+    ...times,
+    ...record.facts,
+  }
+}
+
+export function statusOf(record: RunRecord, tasks: Iterable<TaskRecord>, owned: boolean): RunStatus {
+  const run = summariseRun(record, owned)
+  return { ...run, tasks: Array.from(tasks, (task) => summariseTask(task, run)) }
+}

@@ -1,0 +1,126 @@
+import { randomUUID } from 'node:crypto'
+import path from 'node:path'
+import type Database from 'better-sqlite3'
+import type { Batch, Lease, Store, StoredRun } from '../kernel/store.ts'
+import { decodeEvent, decodeRun, decodeTasks, ordinalOf, refusals } from './rows.ts'
+import { explain, openDatabase } from './sqlite-file.ts'
+import { OwnerLocks } from './sqlite-owners.ts'
+
+interface RunRow {
+  key: number
+  id: string
+  epoch: number
+  owner: string | null
+  record: string
+}
+
+/** The store for one machine: one SQLite file in Baton's home. */
+export async function openSqliteStore(home: string): Promise<Store> {
+  const file = path.join(home, 'baton.db')
+  const db = await openDatabase(file)
+  const locks = new OwnerLocks(path.join(home, 'owners'))
+
+  const statements = new Map<string, Database.Statement>()
+  function sql<Row = unknown>(text: string) {
+    const statement = statements.get(text) ?? db.prepare(text)
+    statements.set(text, statement)
+    return statement as Database.Statement<unknown[], Row>
+  }
+  /** Immediate, because a transaction that began by reading cannot wait for the write lock. */
+  const atomically = db.transaction((work: () => unknown) => work()).immediate as <T>(work: () => T) => T
+  async function guarded<T>(work: () => T): Promise<T> {
+    try {
+      return work()
+    } catch (error) {
+      throw explain(error, file)
+    }
+  }
+
+  const KEY = '(SELECT key FROM runs WHERE id = ?)'
+  const rowOf = (id: string) => sql<RunRow>('SELECT * FROM runs WHERE id = ?').get(id)
+  const stored = ({ id, record, owner }: RunRow): StoredRun => ({
+    id,
+    record: decodeRun(record),
+    owned: locks.isHeld(owner),
+  })
+
+  function append(key: number | bigint, { events, tasks, handled }: Batch): void {
+    const addEvent = sql('INSERT INTO events VALUES (?, ?, ?, ?)')
+    const putTask = sql('INSERT INTO tasks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record')
+    for (const event of events) addEvent.run(key, event.seq, event.task, JSON.stringify(event))
+    for (const task of tasks) putTask.run(key, ordinalOf(task), JSON.stringify(task))
+    for (const id of handled) sql('DELETE FROM mail WHERE id = ?').run(id)
+  }
+
+  function claim(id: string, takeOver: boolean): Lease {
+    const owner = randomUUID()
+    const unlock = locks.hold(owner)
+    let row: RunRow
+    try {
+      row = atomically(() => {
+        const found = rowOf(id)
+        if (!found) throw refusals.missing(id)
+        if (!takeOver && locks.isHeld(found.owner)) throw refusals.owned(id)
+        sql('UPDATE runs SET epoch = epoch + 1, owner = ? WHERE key = ?').run(owner, found.key)
+        return found
+      })
+    } catch (error) {
+      unlock()
+      throw error
+    }
+    locks.forget(row.owner)
+    const write = (batch: Batch) => {
+      const update = sql('UPDATE runs SET record = ? WHERE key = ? AND epoch = ?')
+      if (!update.run(JSON.stringify(batch.run), row.key, row.epoch + 1).changes) throw refusals.fenced(id)
+      append(row.key, batch)
+    }
+    return { commit: (batch) => guarded(() => atomically(() => write(batch))), release: () => guarded(unlock) }
+  }
+
+  function create(id: string, batch: Batch): void {
+    if (rowOf(id)) throw refusals.exists(id)
+    const added = sql('INSERT INTO runs (id, epoch, record) VALUES (?, 0, ?)').run(id, JSON.stringify(batch.run))
+    append(added.lastInsertRowid, batch)
+  }
+
+  return {
+    create: (id, batch) => guarded(() => atomically(() => create(id, batch))),
+    claim: (id, { takeOver = false } = {}) => guarded(() => claim(id, takeOver)),
+    run: (id) =>
+      guarded(() => {
+        const row = rowOf(id)
+        const first = row && stored(row)
+        // Read again, or a run whose owner closed it and left between the two looks would seem to have lost it.
+        return first && !first.owned ? stored(rowOf(id) as RunRow) : first
+      }),
+    runs: () => guarded(() => sql<RunRow>('SELECT * FROM runs ORDER BY key DESC').all().map(stored)),
+    tasks: (id) =>
+      guarded(() => decodeTasks(sql<string>(`SELECT record FROM tasks WHERE run = ${KEY} ORDER BY n`).pluck().all(id))),
+    events: (id, { task, after = 0, limit = -1 } = {}) =>
+      guarded(() => {
+        const [index, only] = task === undefined ? ['', ''] : ['INDEXED BY events_by_task', 'AND task = ?']
+        const query = `SELECT seq, data FROM events ${index} WHERE run = ${KEY} ${only} AND seq > ? ORDER BY seq LIMIT ?`
+        const rows = sql<{ seq: number; data: string }>(query).all(
+          id,
+          ...(task === undefined ? [] : [task]),
+          after,
+          limit,
+        )
+        return rows.map(({ seq, data }) => decodeEvent(id, seq, data))
+      }),
+    post: (id, command) =>
+      guarded(() => {
+        const row = rowOf(id)
+        if (!row) throw refusals.missing(id)
+        const added = sql('INSERT INTO mail (run, command) VALUES (?, ?)').run(row.key, JSON.stringify(command))
+        return Number(added.lastInsertRowid)
+      }),
+    mail: (id) =>
+      guarded(() =>
+        sql<{ id: number; command: string }>(`SELECT id, command FROM mail WHERE run = ${KEY} ORDER BY id`)
+          .all(id)
+          .map((row) => ({ id: row.id, command: JSON.parse(row.command) })),
+      ),
+    close: () => guarded(() => void db.close()),
+  }
+}
