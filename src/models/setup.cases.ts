@@ -55,8 +55,8 @@ export function createPayer() {
   return payer
 }
 
-export const modelsOf = ({ limits, config = {}, env = {}, object, ...settings } = {}) =>
-  createModels({
+export const modelsOf = ({ limits, config = {}, env = {}, object, create = createModels, ...settings } = {}) =>
+  create({
     settings: { ...settings, limits: { ...LIMITS, firstRetryMs: 1, ...limits } },
     config,
     env,
