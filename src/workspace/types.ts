@@ -1,3 +1,4 @@
+import type { Readable, Writable } from 'node:stream'
 import type { SandboxMode, Scope } from '../kernel/scope.ts'
 
 export interface CommandOptions {
@@ -21,6 +22,36 @@ export interface CommandResult {
   stderr: string
 }
 
+export interface SpawnOptions {
+  /** An absolute path. By default the place's own. */
+  cwd?: string
+  /** Laid over a command's environment, which has no keys. `undefined` takes a variable away. */
+  env?: NodeJS.ProcessEnv
+  /**
+   * Holds the program's files to this place's mode. It keeps the network, the user's home and the vendors' logins, and
+   * may also write in `writable` (absolute; folders are made). Refused where the mode needs a sandbox and there is none.
+   */
+  confine?: { writable: string[] }
+}
+
+/** A long-lived program. Read both of its output streams, or it blocks when one is full. */
+export interface Child {
+  stdin: Writable
+  stdout: Readable
+  stderr: Readable
+  /** The exit code, as a shell gives it, once the program and all that it started are gone. Never rejects. */
+  exited: Promise<number>
+  /** SIGTERM, then SIGKILL, for the whole process tree. Gives `exited`. */
+  stop(): Promise<number>
+}
+
+/** Real paths that exist. Each covers what is below it, and the deepest wins; what none covers is read-only. */
+export interface PathLists {
+  writable: string[]
+  readOnly: string[]
+  hidden: string[]
+}
+
 /** A folder as one task may use it: its files and commands under that task's permissions. */
 export interface Place {
   /** The workspace, or the tree that stands in for it. */
@@ -29,6 +60,10 @@ export interface Place {
   readonly mode: SandboxMode
   /** The real, absolute path. Throws `denied`, naming the flag that would allow it. */
   resolve(path: string, access: 'read' | 'write'): string
+  /** The files and folders that `resolve` refuses to read, for a search to skip. */
+  unreadable(): string[]
+  /** This place's permissions, for a sandbox other than Baton's. All are empty under `full-access`. */
+  paths(): PathLists
   /** Whether commands need a person's approval, because the mode asks for a sandbox and this machine has none. */
   needsApproval(): Promise<boolean>
   /**
@@ -36,6 +71,8 @@ export interface Place {
    * stopped it, and as `denied` if it needs approval and is not `unconfined`. Commands with a timeout take turns.
    */
   exec(command: string, options?: CommandOptions): Promise<CommandResult>
+  /** Starts a program, with no shell. Rejects as `not-found` if it is not installed. */
+  spawn(argv: readonly string[], options?: SpawnOptions): Promise<Child>
 }
 
 /** The files and processes of one run. Nothing is started or created until it is needed. */

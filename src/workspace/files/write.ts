@@ -1,0 +1,56 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { orNothing, randomName } from '../paths.ts'
+import type { Place } from '../types.ts'
+import { explained, inFolder, makeFolder, refuseUnlessFile } from './open.ts'
+
+export function writeFile(place: Place, given: string, content: string): 'created' | 'replaced' {
+  const file = place.resolve(given, 'write')
+  try {
+    makeFolder(path.dirname(file))
+    return replaceFile(file, content)
+  } catch (error) {
+    throw explained(error, 'write', file)
+  }
+}
+
+/** The file is at all times the old one or the new one, and is on disk before the log can say that it was written. */
+export function replaceFile(file: string, content: string): 'created' | 'replaced' {
+  return inFolder(path.dirname(file), (held) => {
+    const target = path.join(held, path.basename(file))
+    const old = fs.lstatSync(target, { throwIfNoEntry: false })
+    if (old) {
+      refuseUnlessFile(file, old)
+      // A rename would go through even if the file is marked read-only.
+      fs.accessSync(target, fs.constants.W_OK)
+    }
+    const draft = path.join(held, `.baton-${randomName()}.tmp`)
+    const fd = fs.openSync(draft, 'wx', old ? 0o600 : 0o666)
+    try {
+      fs.writeFileSync(fd, content)
+      if (old) {
+        orNothing(() => fs.fchownSync(fd, old.uid, old.gid))
+        fs.fchmodSync(fd, old.mode)
+      }
+      fs.fsyncSync(fd)
+      fs.renameSync(draft, target)
+    } catch (error) {
+      fs.rmSync(draft, { force: true })
+      throw error
+    } finally {
+      fs.closeSync(fd)
+    }
+    orNothing(() => syncFolder(held))
+    return old ? 'replaced' : 'created'
+  })
+}
+
+/** Makes a rename durable. Some file systems cannot. */
+function syncFolder(folder: string): void {
+  const fd = fs.openSync(folder, 'r')
+  try {
+    fs.fsyncSync(fd)
+  } finally {
+    fs.closeSync(fd)
+  }
+}

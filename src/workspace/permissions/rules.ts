@@ -1,0 +1,28 @@
+import path from 'node:path'
+import { upFrom } from '../paths.ts'
+
+/** `replaced` is a folder of the host's for which a command gets one of its own. */
+export type Access = 'write' | 'read' | 'hidden' | 'replaced'
+
+/** By real path. A rule covers all that is below its path, and the deepest wins. What none covers can be read. */
+export type Rules = ReadonlyMap<string, Access>
+
+export function ruleFor(rules: Rules, file: string): { path: string; access: Access } {
+  for (const at of upFrom(file)) {
+    const access = rules.get(at)
+    if (access) return { path: at, access }
+  }
+  return { path: '/', access: 'read' }
+}
+
+export const pathsWith = (rules: Rules, ...accesses: Access[]): string[] =>
+  [...rules].filter(([, access]) => accesses.includes(access)).map(([file]) => file)
+
+/** In the order to apply them where a later rule overrides an earlier one. */
+export const outermostFirst = (rules: Rules): [string, Access][] => [...rules].sort(([a], [b]) => a.length - b.length)
+
+/** The writable folders above each ruled path. Renaming one would carry that path out from under its rule. */
+export function foldersToPin(rules: Rules): Set<string> {
+  const above = [...rules.keys()].flatMap((file) => [...upFrom(path.dirname(file))])
+  return new Set(above.filter((folder) => !rules.has(folder) && ruleFor(rules, folder).access === 'write'))
+}

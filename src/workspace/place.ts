@@ -1,0 +1,66 @@
+import path from 'node:path'
+import { BatonError } from '../kernel/errors.ts'
+import { realPath } from './paths.ts'
+import { createPolicy, type Policy, type Position } from './permissions/policy.ts'
+import { pathsWith, ruleFor } from './permissions/rules.ts'
+import type { Runner } from './process/runner.ts'
+import type { Site } from './site.ts'
+import type { Place } from './types.ts'
+
+export function createPlace(site: Site, position: Position, runner: () => Promise<Runner>): Place {
+  const policy = createPolicy(site, position)
+  const isOpen = position.mode === 'full-access'
+  return {
+    ...position,
+    resolve(given, access) {
+      if (given.includes('\0')) throw new BatonError('invalid', 'A path cannot contain a NUL character.')
+      const expanded = given.replace(/^~(?=\/|$)/, () => site.userHome)
+      const file = realPath(path.resolve(position.cwd, expanded))
+      return isOpen ? file : permit(site, policy, asCommandsSee(site, policy, file), access)
+    },
+    unreadable: () => (isOpen ? [] : pathsWith(policy.forReading(), 'hidden', 'replaced')),
+    paths() {
+      const rules = isOpen ? new Map() : policy.forProcess()
+      return {
+        writable: pathsWith(rules, 'write'),
+        readOnly: pathsWith(rules, 'read'),
+        hidden: pathsWith(rules, 'hidden'),
+      }
+    },
+    needsApproval: async () => !isOpen && site.sandbox().kind === 'none',
+    exec: async (command, options = {}) => (await runner()).exec(policy, command, options),
+    spawn: async (argv, options = {}) => (await runner()).spawn(policy, argv, options),
+  }
+}
+
+/** Under bubblewrap a command's `/tmp` is the run's private folder, so it is for the file tools too. */
+function asCommandsSee(site: Site, policy: Policy, file: string): string {
+  const rule = ruleFor(policy.forReading(), file)
+  if (rule.path !== '/tmp' || rule.access !== 'replaced') return file
+  return site.sandbox().kind === 'bubblewrap' ? realPath(path.join(site.temp, path.relative('/tmp', file))) : file
+}
+
+function permit(site: Site, policy: Policy, file: string, access: 'read' | 'write'): string {
+  const deny = (why: string, mode = 'full-access') =>
+    new BatonError('denied', `Cannot ${access} ${file}: ${why}. \`--sandbox ${mode}\` would allow it.`)
+
+  const rule = ruleFor(policy.forReading(), file)
+  if (rule.access === 'hidden' || rule.access === 'replaced') throw deny('the sandbox hides it')
+  if (access === 'read') return file
+
+  if (policy.mode === 'read-only') {
+    if (site.settings.sandbox === 'read-only') throw deny('this run is read-only', 'workspace-write')
+    throw new BatonError('denied', `Cannot write ${file}: this task is read-only. Report the change that is needed.`)
+  }
+  if (rule.access === 'read') throw deny(`only ${policy.root} and ${site.temp} are writable`)
+  if (rule.path === site.temp) {
+    site.makeScratch()
+    return file
+  }
+  // Any repository's folder, at any depth. Some file systems ignore letter case.
+  const isInGit = /(^|\/)\.git(\/|$)/i.test(path.relative(rule.path, file))
+  if (isInGit || ruleFor(policy.forWriting(), file).access !== 'write') {
+    throw deny('it decides what runs outside the sandbox, so it is read-only')
+  }
+  return file
+}

@@ -1,0 +1,63 @@
+import { spawnSync } from 'node:child_process'
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { namesIn, textAt } from '../paths.ts'
+
+export interface Process {
+  pid: number
+  parent: number
+  /** On macOS, the process group. */
+  session: number
+  /** With the pid, it tells this process from a later one that reuses the pid. */
+  startedAt: number
+  isZombie: boolean
+  environment(): string
+}
+
+function fromProc(pid: string): Process[] {
+  const stat = textAt(`/proc/${pid}/stat`)
+  if (!stat) return []
+  // The name comes second, in brackets, and may contain anything.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
+  return [
+    {
+      pid: Number(pid),
+      parent: Number(fields[1]),
+      session: Number(fields[3]),
+      startedAt: Number(fields[19]),
+      // A main thread that has exited shows as a zombie while the other threads work on.
+      isZombie: fields[0] === 'Z' && fields[17] === '1',
+      environment: () => textAt(`/proc/${pid}/environ`) ?? '',
+    },
+  ]
+}
+
+function fromPs(selection: string[]): Process[] {
+  const args = [...selection, '-Eww', '-o', 'pid=,ppid=,pgid=,stat=,lstart=,command=']
+  const { stdout } = spawnSync('/bin/ps', args, { env: {}, encoding: 'utf8', maxBuffer: Infinity })
+  return [...(stdout ?? '').matchAll(/^ *(\d+) +(\d+) +(\d+) +(\S+) +(.{24})(.*)/gm)].map((row) => ({
+    pid: Number(row[1]),
+    parent: Number(row[2]),
+    session: Number(row[3]),
+    startedAt: Date.parse(`${row[5]}`),
+    isZombie: Boolean(row[4]?.startsWith('Z')),
+    environment: () => `${row[6]}`,
+  }))
+}
+
+const isLinux = process.platform === 'linux'
+
+export const pids = (): string[] => namesIn('/proc').filter((name) => /^\d+$/.test(name))
+
+export const findProcess = (pid: number): Process | undefined =>
+  (isLinux ? fromProc(String(pid)) : fromPs(['-p', String(pid)]))[0]
+
+let upcoming: Promise<Process[]> | undefined
+
+/** Every process, as seen after this call. Trees that end together share one look. */
+export function listProcesses(): Promise<Process[]> {
+  upcoming ??= nextTurn().then(() => {
+    upcoming = undefined
+    return isLinux ? pids().flatMap(fromProc) : fromPs(['-ax'])
+  })
+  return upcoming
+}

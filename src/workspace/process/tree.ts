@@ -1,0 +1,58 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { orNothing } from '../paths.ts'
+import { listProcesses, type Process } from './table.ts'
+
+/** Descendants inherit it, so it finds a daemon that has left both its session and its parent. */
+export const MARK_VARIABLE = 'STARTED_BY_BATON'
+
+/** A program that was started as the leader of a new session, and all that it starts. */
+export interface Tree {
+  leader: number
+  startedAt: number
+  /** A prefix of the tree's value of `MARK_VARIABLE`. */
+  mark: string
+  /** The leader is bubblewrap, whose death kills all the rest at once. So it gets no SIGTERM. */
+  contained: boolean
+}
+
+const POLL_MS = 20
+
+const identity = ({ pid, startedAt }: Process) => `${pid}@${startedAt}`
+
+/** Sends SIGTERM to the tree, and SIGKILL to what is left after the grace. Resolves when it is gone. */
+export async function endTree(tree: Tree, graceMs: number): Promise<void> {
+  const seen = new Set<string>()
+  const beyondReach = new Set<string>()
+  const started = performance.now()
+  let asked = false
+  for (;;) {
+    const members = membersOf(tree, await listProcesses(), seen).filter((one) => !beyondReach.has(identity(one)))
+    const waitedMs = performance.now() - started
+    // What SIGKILL has not ended by now is stuck in the kernel, and runs no more code of its own.
+    if (members.length === 0 || waitedMs > graceMs + 250 * POLL_MS) return
+    // One round of SIGTERM only: what starts after it may be the cleaning up.
+    const signal: NodeJS.Signals | undefined = asked ? (waitedMs >= graceMs ? 'SIGKILL' : undefined) : 'SIGTERM'
+    for (const member of members) {
+      seen.add(identity(member))
+      if (!signal || (signal === 'SIGTERM' && tree.contained && member.pid === tree.leader)) continue
+      if (!orNothing(() => process.kill(member.pid, signal))) beyondReach.add(identity(member))
+    }
+    asked = true
+    await sleep(POLL_MS)
+  }
+}
+
+/** Parents come before their children. `seen` keeps a process that has since lost every other tie to the tree. */
+export function membersOf(tree: Tree, processes: Process[], seen: ReadonlySet<string>): Process[] {
+  const candidates = processes.filter((one) => one.startedAt >= tree.startedAt && !one.isZombie)
+  // A pid is not reused while a session goes by it. So if it has been, the tree's session is over.
+  const isReused = processes.some((one) => one.pid === tree.leader && one.startedAt !== tree.startedAt)
+  const belongs = (one: Process) =>
+    seen.has(identity(one)) ||
+    (one.session === tree.leader && !isReused) ||
+    one.environment().includes(`${MARK_VARIABLE}=${tree.mark}`)
+
+  const members = new Set(candidates.filter(belongs))
+  for (const member of members) for (const one of candidates) if (one.parent === member.pid) members.add(one)
+  return [...members].sort((a, b) => a.startedAt - b.startedAt || a.pid - b.pid)
+}

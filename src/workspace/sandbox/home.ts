@@ -1,0 +1,68 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { isWithin, namesIn, realPath, searchPath } from '../paths.ts'
+import type { Site } from '../site.ts'
+
+/** Tools fail if they cannot write these, and can work without what is in them. */
+const BUILD_CACHES = [
+  '.npm',
+  '.ccache',
+  '.local/state',
+  ...['go-build', 'ccache', 'sccache', 'pip', 'uv', 'yarn', 'pnpm', 'zig'].flatMap((name) => [
+    `.cache/${name}`,
+    `Library/Caches/${name}`,
+  ]),
+]
+
+/** Without a network the user's own copy, read-only, is the only way to build. */
+const DOWNLOAD_CACHES = [
+  '.cargo/registry',
+  '.cargo/git',
+  'go/pkg',
+  '.bun/install',
+  '.yarn/berry',
+  '.nuget/packages',
+  '.local/share/pnpm/store',
+  'Library/pnpm/store',
+  ...['deno', 'node-gyp', 'pypoetry', 'composer'].flatMap((name) => [`.cache/${name}`, `Library/Caches/${name}`]),
+]
+
+/**
+ * Makes a home that commands can write. It links to all that is in the user's, so their settings and toolchains work,
+ * except for the caches, which start empty.
+ */
+export function makeHome(site: Site, name: string): string {
+  const home = path.join(site.scratch, name)
+  const caches = site.settings.network ? [...BUILD_CACHES, ...DOWNLOAD_CACHES] : BUILD_CACHES
+  const mirror = (folder: string) => {
+    fs.mkdirSync(path.join(home, folder))
+    for (const entry of namesIn(path.join(site.userHome, folder)).map((name) => path.join(folder, name))) {
+      if (caches.includes(entry)) continue
+      if (caches.some((cache) => isWithin(entry, cache))) mirror(entry)
+      else fs.symlinkSync(path.join(site.userHome, entry), path.join(home, entry))
+    }
+  }
+  site.makeScratch()
+  mirror('.')
+  return home
+}
+
+/** These would send a tool to a read-only cache or to a socket that is out of reach. */
+const MISLEADING =
+  /^(XDG_(CACHE_HOME|STATE_HOME|RUNTIME_DIR)|npm_config_cache|GOCACHE|(PIP|UV)_CACHE_DIR|SSH_AUTH_SOCK)$/i
+
+/** Signing keys are hidden, and a collection in the background would be ended with the command that set it off. */
+const GIT_CONFIG = { 'commit.gpgSign': 'false', 'tag.gpgSign': 'false', 'gc.auto': '0', 'maintenance.auto': 'false' }
+
+/** The environment of any sandboxed program. */
+export function insideEnvironment(site: Site, given: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const env = Object.fromEntries(Object.entries(given).filter(([name]) => !MISLEADING.test(name)))
+  let count = Number(env.GIT_CONFIG_COUNT) || 0
+  for (const [key, value] of Object.entries(GIT_CONFIG)) {
+    env[`GIT_CONFIG_KEY_${count}`] = key
+    env[`GIT_CONFIG_VALUE_${count++}`] = value
+  }
+  // NixOS and fnm reach their programs through links in /run.
+  const folders = searchPath(given).map((folder) => (isWithin('/run', folder) ? realPath(folder) : folder))
+  return { ...env, GIT_CONFIG_COUNT: String(count), PATH: folders.join(path.delimiter), TMPDIR: site.temp }
+}

@@ -1,0 +1,69 @@
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { BatonError, messageOf } from '../kernel/errors.ts'
+import type { Settings } from '../kernel/settings.ts'
+import { once } from './once.ts'
+import { randomName, realPath } from './paths.ts'
+import { Watchdog } from './process/watchdog.ts'
+import { findSandbox, type Sandbox } from './sandbox/state.ts'
+
+export interface WorkspaceOptions {
+  settings: Pick<Settings, 'cwd' | 'sandbox' | 'network' | 'limits'>
+  /** `BATON_HOME` */
+  home: string
+  /** The run's id. */
+  run: string
+  /** The environment that Baton was given. */
+  env: NodeJS.ProcessEnv
+  /** Variables that no command gets, besides Baton's own. */
+  secrets?: readonly string[]
+}
+
+/** What all the places of one run share. Every path is real. */
+export interface Site {
+  settings: WorkspaceOptions['settings']
+  /** Without keys. */
+  env: NodeJS.ProcessEnv
+  home: string
+  userHome: string
+  trees: string
+  output: string
+  /** Holds all that goes when the run does. It exists after `makeScratch`. */
+  scratch: string
+  /** The private temporary folder, inside `scratch`. */
+  temp: string
+  makeScratch(): void
+  sandbox(): Sandbox
+  watchdog: Watchdog
+}
+
+export function createSite({ settings, home: givenHome, run, env, secrets = [] }: WorkspaceOptions): Site {
+  const home = realPath(path.resolve(givenHome))
+  const scratch = path.join(realPath(path.resolve(env.TMPDIR || '/tmp')), `baton-${randomName()}`)
+  const temp = path.join(scratch, 'tmp')
+  const watchdog = new Watchdog(settings.limits.stopGraceMs)
+  const isPublic = (name: string) => !name.startsWith('BATON_') && !secrets.includes(name)
+  return {
+    settings,
+    env: Object.fromEntries(Object.entries(env).filter(([name]) => isPublic(name))),
+    home,
+    userHome: realPath(path.resolve(env.HOME || os.homedir())),
+    trees: path.join(home, 'trees', run),
+    output: path.join(home, 'output', run),
+    scratch,
+    temp,
+    watchdog,
+    sandbox: once(() => findSandbox(env)),
+    makeScratch: once(() => {
+      watchdog.removeAtEnd(scratch)
+      try {
+        fs.mkdirSync(scratch, { mode: 0o700 })
+        fs.mkdirSync(temp)
+      } catch (error) {
+        const remedy = 'Set TMPDIR to a folder that you can write.'
+        throw new BatonError('unavailable', `Cannot make a temporary folder: ${messageOf(error)}. ${remedy}`)
+      }
+    }),
+  }
+}
