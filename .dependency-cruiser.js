@@ -1,0 +1,53 @@
+// Imports run one way, from the first layer to the last. See docs/architecture.md.
+const LAYERS = [
+  ['cli'],
+  ['mcp', 'acp', 'dashboard', 'demo'],
+  ['index.ts'],
+  ['library'],
+  ['subagents', 'jobs', 'workflows', 'goals', 'vendors', 'cluster', 'traces'],
+  ['agent'],
+  ['models', 'workspace', 'store'],
+  ['config', 'testing'],
+  ['kernel'],
+]
+
+const anyOf = (parts) => `^src/(${parts.join('|')})(/|$)`
+
+const downwardsOnly = LAYERS.flatMap((layer, index) =>
+  layer.map((part) => ({
+    name: `${part}-imports-only-lower-layers`,
+    severity: 'error',
+    from: { path: anyOf([part]) },
+    to: { path: '^src/', pathNot: anyOf([part, ...LAYERS.slice(index + 1).flat()]) },
+  })),
+)
+
+export default {
+  forbidden: [
+    ...downwardsOnly,
+    {
+      name: 'every-folder-has-a-layer',
+      severity: 'error',
+      from: { path: '^src/', pathNot: anyOf(LAYERS.flat()) },
+      to: {},
+    },
+    {
+      name: 'front-doors-go-through-the-library',
+      severity: 'error',
+      from: { path: anyOf([...LAYERS[0], ...LAYERS[1]]) },
+      to: { path: anyOf([...LAYERS[4], 'agent', 'models', 'workspace', 'store']), dependencyTypesNot: ['type-only'] },
+    },
+    {
+      name: 'no-cycles',
+      severity: 'error',
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+    },
+  ],
+  options: {
+    includeOnly: '^src/',
+    exclude: '\\.(test|cases)\\.ts$',
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: 'tsconfig.json' },
+  },
+}

@@ -1,0 +1,304 @@
+// The kernel knows no kind, so these tests bring their own: a task's spec names the function that it runs.
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { range, temporaryFolder, until } from '../../test/world.ts'
+import { openSqliteStore } from '../store/sqlite.ts'
+import { BatonError } from './errors.ts'
+import { LIMITS } from './limits.ts'
+import { foldRun } from './replay.ts'
+import { Run } from './run.ts'
+import { completed, hasEnded } from './values.ts'
+
+const SETTINGS = { concurrency: 4, budgetTokens: null, budgetUsd: null, budgetTimeMs: null, limits: LIMITS }
+const USAGE = { inputTokens: 9, cachedInputTokens: 0, outputTokens: 1, costUsd: 0.5 }
+const plan = (name, more) => ({ kind: 'test', label: name, spec: name, ...more })
+const forever = (task) => task.when(() => false)
+const letter = (text, more) => ({ text, delivery: 'turn', ...more })
+
+async function kernel(bodies, { inbox = 'messages', ...settings } = {}) {
+  const store = await openSqliteStore(temporaryFolder())
+  onTestFinished(() => store.close())
+  await Run.create(store, 'r', { ...SETTINGS, ...settings }, plan('root'))
+  const kinds = { test: { inbox, run: async (task) => completed((await bodies[task.spec](task)) ?? null) } }
+  const k = {
+    store,
+    kinds,
+    async begin(changes) {
+      const run = await Run.claim(store, 'r')
+      return { run, done: run.work(kinds, { ...run.settings, ...changes }).then(() => run.record) }
+    },
+    work: async (changes) => (await k.begin(changes)).done,
+    types: async (task) => (await store.events('r', { task })).map(({ type }) => type),
+    statuses: async () => (await store.tasks('r')).map(({ status }) => status),
+  }
+  return k
+}
+
+test('a child is found again by its key, and never started twice', async () => {
+  const child = vi.fn(() => 'from the child')
+  let first = true
+  const k = await kernel({
+    child,
+    async root(task) {
+      const { outcome } = await task.wait(task.spawn('a', plan('child')))
+      if (first) await task.pause({ code: 'blocked', message: 'Once.' })
+      return outcome.value
+    },
+  })
+  expect((await k.work()).pause.code).toBe('blocked')
+  first = false
+  expect((await k.work()).outcome.value).toBe('from the child')
+  expect(child).toHaveBeenCalledOnce()
+})
+
+test('the stored records are the fold of the log', async () => {
+  const k = await kernel({
+    child: (task) => task.request(async () => task.spend(USAGE, 'm')),
+    broken: () => Promise.reject(new BatonError('invalid', 'No.')),
+    root: (task) =>
+      Promise.all(['child', 'child', 'broken'].map((name, n) => task.wait(task.spawn(`${n}`, plan(name))))).then(
+        () => 1,
+      ),
+  })
+  await k.work()
+  const folded = JSON.parse(JSON.stringify(foldRun('r', await k.store.events('r'))))
+  expect(folded).toEqual({ run: (await k.store.run('r')).record, tasks: await k.store.tasks('r') })
+  expect(folded.run).toMatchObject({ usage: { costUsd: 1 }, tallies: { test: { total: 4, completed: 3, failed: 1 } } })
+})
+
+test('an event that cannot come next is not written', async () => {
+  const k = await kernel({ root: (task) => task.write({ type: 'heard', messages: [7] }) })
+  expect((await k.work()).outcome.reason.message).toMatch(/not in the inbox/)
+  expect(await k.types('r')).toEqual(['created', 'ended'])
+})
+
+test('times never run backwards', async () => {
+  const k = await kernel({ root: (task) => task.say('after the jump') })
+  const now = vi.spyOn(Date, 'now').mockReturnValue(1)
+  await k.work()
+  now.mockRestore()
+  const times = (await k.store.events('r')).map(({ at }) => at)
+  expect(times).toEqual(times.toSorted())
+  expect(Math.min(...times)).toBeGreaterThan(1)
+})
+
+test('a request starts only once what came before it is committed', async () => {
+  const k = await kernel({
+    root(task) {
+      task.say('first')
+      return task.request(() => k.types('r'))
+    },
+  })
+  expect((await k.work()).outcome.value).toEqual(['created', 'said'])
+})
+
+test('when the store cannot be written, nothing more is spent and the run says why', async () => {
+  const spend = vi.fn()
+  const k = await kernel({ root: (task) => task.request(spend) })
+  const full = {
+    ...k.store,
+    claim: async (id) => ({ ...(await k.store.claim(id)), commit: () => Promise.reject(new Error('disk full')) }),
+  }
+  const run = await Run.claim(full, 'r')
+  await run.work(k.kinds)
+  expect([run.broken.message, spend.mock.calls.length]).toEqual(['disk full', 0])
+  expect((await k.work()).outcome.status).toBe('completed')
+})
+
+test('five crashes with no progress pause the run, and a person can try again', async () => {
+  const root = vi.fn(() => 'done')
+  const k = await kernel({ root })
+  for (const _ of range(5)) {
+    const run = await Run.claim(k.store, 'r')
+    if (run.record.state === 'open') run.tree.writeRun({ type: 'run.lost' })
+    run.tree.writeRun({ type: 'run.opened' })
+    await run.commit()
+    await run.release()
+  }
+  expect((await k.work()).pause).toMatchObject({ code: 'infra', message: expect.stringContaining('5 times') })
+  expect(root).not.toHaveBeenCalled()
+  expect((await k.work()).outcome.value).toBe('done')
+})
+
+test('an ending and its notice are one commit', async () => {
+  const k = await kernel(
+    {
+      child: () => Promise.reject(new Error('a bug')),
+      async root(task) {
+        task.spawn('a', plan('child'))
+        await task.when(() => task.inbox.length > 0)
+        task.hear(task.inbox)
+      },
+    },
+    { inbox: 'notices' },
+  )
+  const batches = []
+  const claim = async (id) => {
+    const lease = await k.store.claim(id)
+    return { ...lease, commit: (batch) => lease.commit(batch).then(() => batches.push(batch.events)) }
+  }
+  await (await Run.claim({ ...k.store, claim }, 'r')).work(k.kinds)
+  const batch = batches.find((events) => events.some(({ type, task }) => type === 'ended' && task === 'r.1'))
+  expect(batch.find(({ notice }) => notice).notice).toMatchObject({ task: 'r.1', outcome: { status: 'failed' } })
+})
+
+test('a fault inside a task is a value, with a short diagnostic that quotes nothing', async () => {
+  const k = await kernel({ root: () => Promise.reject(new TypeError(`<content> ${'x'.repeat(9000)}`)) })
+  const { code, diagnostic } = (await k.work()).outcome.reason
+  expect([code, diagnostic]).toEqual(['internal', expect.stringContaining('run.test.ts')])
+  expect(diagnostic).not.toContain('<content>')
+  expect(Buffer.byteLength(diagnostic)).toBeLessThanOrEqual(4096)
+})
+
+test('a wait is bound to the input that it answers, and a repeated send is accepted once', async () => {
+  const k = await kernel({
+    child(task) {
+      const [next] = task.inbox
+      task.hear([next])
+      return `re: ${next.text}`
+    },
+    async root(task) {
+      const id = task.spawn('a', plan('child', { input: letter('one') }))
+      const sent = await Promise.all(['two', 'three', 'two'].map((text) => task.send(id, letter(text, { key: text }))))
+      return Promise.all([0, ...sent].map(async (input) => (await task.wait(id, input)).outcome.value))
+    },
+  })
+  expect((await k.work()).outcome.value).toEqual(['re: one', 're: two', 're: three', 're: two'])
+})
+
+test('a task reaches only its own descendants', async () => {
+  const k = await kernel({
+    forever,
+    snoop: (task) =>
+      Promise.all(
+        [task.wait('r.1'), task.send('r.1', letter('x')), task.stop('r'), task.read('r.9')].map((each) =>
+          each.catch(({ code }) => code),
+        ),
+      ),
+    async root(task) {
+      task.spawn('a', plan('forever'))
+      return (await task.wait(task.spawn('b', plan('snoop')))).outcome.value
+    },
+  })
+  expect((await k.work()).outcome.value).toEqual(['denied', 'denied', 'denied', 'denied'])
+  expect(await k.statuses()).toEqual(['completed', 'cancelled', 'completed'])
+})
+
+test('a child’s sandbox is never wider than its parent’s', async () => {
+  const spawning = (name, sandbox) => async (task) =>
+    (await task.wait(task.spawn('a', plan(name, { scope: { sandbox } })))).outcome.value
+  const k = await kernel({
+    root: spawning('middle', 'read-only'),
+    middle: spawning('leaf', 'full-access'),
+    leaf: (task) => task.scope.sandbox,
+  })
+  expect((await k.work()).outcome.value).toBe('read-only')
+})
+
+test('a cancelled task is stopping until what is under it has gone', async () => {
+  let exit
+  const k = await kernel({
+    root: (task) => task.wait(task.spawn('a', plan('slow'))),
+    slow: () => new Promise((resolve) => (exit = resolve)),
+  })
+  const { done } = await k.begin()
+  await until(() => exit)
+  await k.store.post('r', { type: 'cancel', task: 'r' })
+  await until(async () => (await k.statuses()).join() === 'stopping,stopping')
+  exit()
+  expect((await done).outcome).toMatchObject({ status: 'cancelled', reason: { code: 'user' } })
+  expect(await k.statuses()).toEqual(['cancelled', 'cancelled'])
+})
+
+test('what a person cancelled while nobody owned the run never starts, and its parent cannot restart it', async () => {
+  const child = vi.fn()
+  const k = await kernel({
+    child,
+    async root(task) {
+      const id = task.spawn('a', plan('child'))
+      if (!hasEnded(task.child('a').status)) await task.pause({ code: 'blocked', message: 'Once.' })
+      return task.send(id, letter('Again.')).catch(({ code }) => code)
+    },
+  })
+  await k.work()
+  await k.store.post('r', { type: 'cancel', task: 'r.1' })
+  await (await Run.claim(k.store, 'r')).tend(k.kinds)
+  expect(await k.statuses()).toEqual(['waiting', 'cancelled'])
+  expect((await k.work()).outcome.value).toBe('denied')
+  expect(child).not.toHaveBeenCalled()
+})
+
+test('no more work at once than there are slots, and a waiting task holds none', async () => {
+  let working = 0
+  const seen = new Set()
+  const work = (task) =>
+    task.request(async () => {
+      seen.add(++working)
+      await new Promise(setImmediate)
+      working--
+    })
+  const k = await kernel(
+    {
+      work,
+      async root(task) {
+        await work(task)
+        await Promise.all(range(5, (n) => task.wait(task.spawn(`${n}`, plan('work')))))
+        await work(task)
+      },
+    },
+    { concurrency: 1 },
+  )
+  expect((await k.work()).tallies.test.completed).toBe(6)
+  expect([...seen]).toEqual([1])
+})
+
+test('once the budget is spent no request starts, and those in flight are kept', async () => {
+  const replies = []
+  const k = await kernel(
+    {
+      child: (task) =>
+        task.request(() => new Promise((resolve) => replies.push(resolve)).then(() => task.spend(USAGE, 'm'))),
+      root: (task) => Promise.all(range(3, (n) => task.wait(task.spawn(`${n}`, plan('child'))))).then(() => 'all'),
+    },
+    { concurrency: 2, budgetTokens: 10 },
+  )
+  const { run, done } = await k.begin()
+  await until(() => replies.length === 2)
+  replies[0]()
+  await until(async () => (await k.statuses())[1] === 'completed')
+  await run.commit()
+  replies[1]()
+  expect(await done).toMatchObject({
+    pause: { code: 'budget' },
+    usage: { inputTokens: 18 },
+    tallies: { test: { completed: 2 } },
+  })
+  expect(replies).toHaveLength(2)
+
+  const again = k.work({ budgetTokens: 100 })
+  await until(() => replies.length === 3)
+  replies[2]()
+  expect(await again).toMatchObject({ outcome: { value: 'all' }, usage: { inputTokens: 27 } })
+})
+
+test('time counts only while the run is live', async () => {
+  const k = await kernel({ root: forever }, { budgetTimeMs: 1 })
+  expect((await k.work()).pause.code).toBe('budget')
+  const aDayLater = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 86_400_000)
+  const { liveMs } = await k.work()
+  aDayLater.mockRestore()
+  expect(liveMs).toBeLessThan(3_600_000)
+})
+
+test('an observer that throws, rejects or changes an event harms nobody', async () => {
+  const k = await kernel({ root: (task) => task.say('hello') })
+  const { run, done } = await k.begin()
+  const texts = []
+  run.observers.add((event) => {
+    event.text = 'changed'
+    throw new Error('thrown')
+  })
+  run.observers.add(() => Promise.reject(new Error('rejected')))
+  run.observers.add(({ text }) => texts.push(text), ['said'])
+  expect((await done).outcome.status).toBe('completed')
+  expect(texts).toEqual(['hello'])
+})
