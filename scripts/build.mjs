@@ -1,27 +1,30 @@
 // Bundles the package into dist/. Code that is imported with `import()` stays in chunks that load on demand.
 import { existsSync } from 'node:fs'
 import { build } from 'esbuild'
+import { leanSdk } from './lean-sdk.mjs'
 
-const entries = {
-  baton: 'src/cli/main.ts',
-  index: 'src/index.ts',
-  testing: 'src/testing/index.ts',
-  reaper: 'src/workspace/process/reaper.ts',
-  'script-worker': 'src/workflows/vm/worker.ts',
-}
+// Apart, because the library exports all of zod, and the programs would pay to load it.
+const BUNDLES = [
+  { baton: 'src/cli/main.ts' },
+  { index: 'src/index.ts', testing: 'src/testing/index.ts' },
+  { reaper: 'src/workspace/process/reaper.ts' },
+  { 'script-worker': 'src/workflows/vm/worker.ts' },
+]
 
-await build({
-  entryPoints: Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file))),
-  outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  external: ['better-sqlite3', '@vscode/ripgrep', 'pg', 'pg-boss'],
-  banner: {
-    js: "import { createRequire as _createRequire } from 'node:module'; const require = _createRequire(import.meta.url);",
-  },
-  logLevel: 'warning',
-})
+const bundle = (entryPoints) =>
+  build({
+    entryPoints,
+    outdir: 'dist',
+    chunkNames: 'chunks/[name]-[hash]',
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20.19',
+    external: ['better-sqlite3', '@vscode/ripgrep', 'pg', 'pg-boss'],
+    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+    plugins: [leanSdk],
+    logLevel: 'warning',
+  })
+
+await Promise.all(BUNDLES.filter((entries) => Object.values(entries).every(existsSync)).map(bundle))

@@ -11,6 +11,9 @@ export const LIMITS = {
   streamSilenceMs: 5 * MINUTE,
   /** How long a provider may keep failing before the run pauses. */
   outageMs: 60 * MINUTE,
+  /** Each is paid for, and a model with nothing to say is no outage. */
+  emptyReplies: 6,
+  defaultContextWindow: 128_000,
   firstRetryMs: 500,
   longestRetryMs: MINUTE,
 

@@ -1,10 +1,10 @@
 import path from 'node:path'
-import type { LanguageModelV4 } from '@ai-sdk/provider'
 import type { Provider } from '../agent/provider.ts'
 import type { Tool } from '../agent/tool.ts'
 import { homeOf } from '../config/home.ts'
 import type { Run } from '../kernel/run.ts'
 import type { Store } from '../kernel/store.ts'
+import type { LanguageModel } from '../models/index.ts'
 import { openStore } from '../store/index.ts'
 
 export interface BatonOptions {
@@ -13,7 +13,7 @@ export interface BatonOptions {
   /** The default workspace. By default the current folder. */
   cwd?: string
   /** `provider/id`, or any AI SDK language model. */
-  model?: string | LanguageModelV4
+  model?: string | LanguageModel
   /** Tools of your own, made with `defineTool`. */
   tools?: Tool[]
   /** Back ends of your own, which `agent` and a definition's `provider` can name. */
