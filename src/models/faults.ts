@@ -60,8 +60,9 @@ export function faultOf(error: unknown, endpoint?: Endpoint): Fault {
   const { responseHeaders: headers = {}, responseBody = '' } = thrown
   const root = rootOf(thrown)
   const status = statusOf(thrown)
-  const words = `${root.message} ${thrown.code} ${thrown.type} ${responseBody.slice(0, 4096)}`
-  const said = redact(`${status ? `HTTP ${status}: ` : ''}${explanationOf(root, responseBody)}`, endpoint?.apiKey)
+  const explanation = explanationOf(root, responseBody)
+  const words = `${explanation} ${thrown.code} ${thrown.type} ${responseBody.slice(0, 4096)}`
+  const said = redact(`${status ? `HTTP ${status}: ` : ''}${explanation}`, endpoint?.apiKey)
   const facts = [thrown.name, status, root.code, headers['request-id'] ?? headers['x-request-id']]
   const fault = { message: said, diagnostic: redact(facts.filter(Boolean).join(' '), endpoint?.apiKey) }
   const setup = (remedy: string): Fault => ({ ...fault, kind: 'setup', remedy })

@@ -10,7 +10,7 @@ import {
   type Turn,
   textOf,
 } from '../dialect.ts'
-import { isObject, parseArguments, toolObjections } from '../rules.ts'
+import { isObject, parseArguments, subschemas, toolObjections } from '../rules.ts'
 
 type Marked = { cache_control?: object }
 type Block = Marked &
@@ -51,6 +51,15 @@ function messagesOf(role: 'user' | 'assistant', block: Block): Message[] {
   return [
     message(role, '', [{ id: block.id, name: block.name, input: isObject(block.input) ? block.input : undefined }]),
   ]
+}
+
+function* schemaObjections(name: string, root: JsonSchema): Iterable<string> {
+  yield* toolObjections(name, root, ['anyOf', 'oneOf', 'allOf'])
+  for (const key of Object.keys(root.properties ?? {}))
+    if (!/^[\w.-]{1,64}$/.test(key)) yield `In ${name}, "${key}" is not a valid parameter name.`
+  for (const { items, exclusiveMinimum, exclusiveMaximum } of subschemas(root))
+    if (Array.isArray(items) || exclusiveMinimum === true || exclusiveMaximum === true)
+      yield `The schema of ${name} is not of the draft 2020-12.`
 }
 
 function* blockObjections(block: Block): Iterable<string> {
@@ -126,8 +135,8 @@ export const anthropic: Dialect<Body> = {
     if (max_tokens < 1) yield 'max_tokens is required.'
     if (budget !== undefined && (budget < 1024 || budget >= max_tokens))
       yield 'thinking.budget_tokens must be at least 1024, and less than max_tokens.'
-    for (const { name, input_schema } of tools)
-      if (input_schema) yield* toolObjections(name, input_schema, ['anyOf', 'oneOf', 'allOf'])
+    for (const { name, input_schema } of tools) if (input_schema) yield* schemaObjections(name, input_schema)
+    if (messages.at(-1)?.role === 'assistant') yield 'The conversation must end with a user message.'
     if (messages.some(({ content }) => !content.length)) yield 'A message has no content.'
 
     const blocks = [...blocksOf(system), ...messages.flatMap(({ content }) => blocksOf(content))]

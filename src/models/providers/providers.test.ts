@@ -1,0 +1,103 @@
+import { once } from 'node:events'
+import http from 'node:http'
+import { json } from 'node:stream/consumers'
+import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
+import fc from 'fast-check'
+import { expect, onTestFinished, test } from 'vitest'
+import { toolCall } from '../../testing/index.ts'
+import { answered, ask, PROTOCOLS, READ, setUp, user } from '../setup.cases.ts'
+
+const SONNET = 'anthropic/claude-sonnet-4-5'
+
+/** The bodies of a turn's requests. */
+async function steps(name, count, more, options) {
+  const { generate, server } = await setUp(name, () => ({ reasoning: 'Hmm.', calls: [toolCall('read')] }), options)
+  let request = ask('Look.', { tools: [READ], ...more })
+  for (let step = 0; step < count; step++) request = answered(request, (await generate(request)).reply)
+  expect(server.refusals).toEqual([])
+  return server.requests.map(({ body }) => body)
+}
+
+test.each(PROTOCOLS)('each request to %s repeats the last one, cache markers aside', async (name) => {
+  const bodies = JSON.parse(
+    JSON.stringify(await steps(name, 20), (key, value) => (key === 'cache_control' ? undefined : value)),
+  )
+  const list = ['messages', 'input', 'contents'].find((key) => key in bodies[0])
+  for (const [n, next] of bodies.slice(1).entries())
+    expect({ ...next, [list]: next[list].slice(0, bodies[n][list].length) }).toEqual(bodies[n])
+})
+
+test('Anthropic is asked to cache the system prompt, the last request and this one', async () => {
+  const { system, messages } = (await steps(SONNET, 4)).at(-1)
+  const marked = messages.flatMap(({ content }, n) => (content.at(-1).cache_control ? n : []))
+  expect([system[0].cache_control, marked]).toEqual([{ type: 'ephemeral' }, [4, 6]])
+})
+
+test("Anthropic takes a history with another provider's ids and reasoning", async () => {
+  const first = await setUp('compat/x', [{ reasoning: 'Hmm.', calls: [toolCall('read', {}, 'functions.read:0')] }])
+  const request = answered(ask('Look.'), (await first.generate()).reply)
+  const { generate, server } = await setUp(SONNET, [])
+  await generate(request)
+  expect([server.refusals, server.served]).toEqual([[], 1])
+})
+
+test('OpenAI is asked to store nothing', async () => {
+  expect((await steps('openai/gpt-5', 1))[0]).toMatchObject({ store: false, include: ['reasoning.encrypted_content'] })
+})
+
+test.each([
+  [PROTOCOLS[0], { reasoning_effort: 'high', max_tokens: 2000 }],
+  [PROTOCOLS[1], { thinking: { type: 'enabled' } }],
+  [PROTOCOLS[2], { reasoning: { effort: 'high' }, max_output_tokens: 2000 }],
+  [PROTOCOLS[3], { generationConfig: { thinkingConfig: { thinkingLevel: 'high' }, maxOutputTokens: 2000 } }],
+])('%s is given the effort and the output limit in its own terms', async (name, expected) => {
+  const config = { models: { [name]: { maxOutputTokens: 2000 } } }
+  expect((await steps(name, 2, { effort: 'high' }, { config }))[1]).toMatchObject(expected)
+})
+
+test("OpenRouter's reasoning details go back joined, on their message", async () => {
+  const text = { type: 'reasoning.text', index: 0 }
+  const sealed = { type: 'reasoning.encrypted', data: 'abc', index: 1 }
+  const deltas = [
+    ...[{ ...text, text: 'Hm' }, { ...text, text: 'm.' }, { ...text, signature: 'sig' }, sealed].map((detail) => ({
+      reasoning_details: [detail],
+    })),
+    { content: 'Hello.' },
+  ]
+  const events = deltas.map((delta) => `data: ${JSON.stringify({ choices: [{ delta, finish_reason: 'stop' }] })}\n\n`)
+  const bodies = []
+  const server = http.createServer(async (request, response) => {
+    bodies.push(await json(request))
+    response.end(events.join(''))
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close().closeAllConnections())
+
+  const baseUrl = `http://127.0.0.1:${server.address().port}`
+  const { generate } = await setUp('openrouter/anthropic/claude-sonnet-4.5', [], { baseUrl })
+  await generate(answered(ask('Hi.'), (await generate()).reply))
+  expect(bodies[1].cache_control).toEqual({ type: 'ephemeral' })
+  expect(bodies[1].messages[2].reasoning_details).toEqual([{ ...text, text: 'Hmm.', signature: 'sig' }, sealed])
+})
+
+test('however a long history is grown, forked and rewritten, it is sent as the SDK alone would send it', async () => {
+  const { generate, server } = await setUp('compat/x', () => 'Fine.')
+  const plain = createOpenAICompatible({ name: 'compat', baseURL: server.url }).chatModel('x')
+  const text = fc.constantFrom('a', '"messages":[', 'é🌍\n')
+  const change = fc.record({ add: fc.array(text, { maxLength: 70, size: 'max' }), rewrite: fc.nat(300), system: text })
+  const property = fc.asyncProperty(fc.array(change, { minLength: 4, maxLength: 6 }), async (changes) => {
+    let messages = [user('Start.')]
+    for (const { add, rewrite, system } of changes) {
+      messages = [...messages.map((message, n) => (n === rewrite ? user('Pruned.') : message)), ...add.map(user)]
+      await Promise.all([
+        generate({ system, messages, tools: [] }),
+        generate({ system, messages: messages.slice(0, 40), tools: [] }),
+      ])
+      const { body } = await plain.prepareRequest({ prompt: [{ role: 'system', content: system }, ...messages] })
+      const sent = server.requests.splice(0).toSorted((a, b) => b.bytes - a.bytes)
+      expect(sent.map((each) => each.body.messages)).toEqual([body.messages, body.messages.slice(0, 41)])
+      expect(sent[0].headers).not.toHaveProperty('x-baton-history')
+    }
+  })
+  await fc.assert(property, { seed: 1, numRuns: 15 })
+})
