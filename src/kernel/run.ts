@@ -184,6 +184,12 @@ export class Run {
     this.observers.emit({ type: 'activity', task: record.id, text, waiting })
   }
 
+  /** The task, while its kind is at work on it. */
+  active(id: string): Task | undefined {
+    const task = this.#tasks.get(id)
+    return task?.attempt.cutShort ? undefined : task
+  }
+
   kind(name: string): Kind {
     const kind = this.kinds[name]
     if (!kind) throw new BatonError('unavailable', `This Baton has no tasks of the kind "${name}". Upgrade it.`)
