@@ -1,10 +1,13 @@
 import { BatonError, messageOf, unknown } from '../kernel/errors.ts'
 import type { CallResult } from './events.ts'
 import { CALL_OUTCOME_UNKNOWN } from './prompts.ts'
-import type { Tool, ToolContext } from './tool.ts'
+import type { Tool, ToolContext, ToolReply } from './tool.ts'
 import type { Call } from './transcript.ts'
 
 export type CallContext = Omit<ToolContext, 'key'>
+
+/** Whoever logs the result calls `delivered` in the same tick. */
+type Answer = CallResult & Pick<ToolReply, 'delivered'>
 
 /** Runs a reply's calls and logs their results in its order. Calls that change nothing themselves run side by side. */
 export async function runCalls(calls: readonly Call[], tools: Map<string, Tool>, context: CallContext): Promise<void> {
@@ -16,19 +19,18 @@ export async function runCalls(calls: readonly Call[], tools: Map<string, Tool>,
     from += group.length
     const running = group.map((call) => [call, attemptCall(call, tools, context)] as const)
     for (const [call, promised] of running) {
-      const result = await promised
-      if (result) task.write({ type: 'agent.result', call: call.id, name: call.name, ...result })
+      const answer = await promised
+      if (!answer) continue
+      const { delivered, ...result } = answer
+      task.write({ type: 'agent.result', call: call.id, name: call.name, ...result })
+      delivered?.()
     }
     task.attempt.check()
   }
 }
 
 /** Undefined if the call was cut short, and so stays pending. */
-async function attemptCall(
-  call: Call,
-  tools: Map<string, Tool>,
-  context: CallContext,
-): Promise<CallResult | undefined> {
+async function attemptCall(call: Call, tools: Map<string, Tool>, context: CallContext): Promise<Answer | undefined> {
   const { task, services } = context
   try {
     if (call.begun) throw new BatonError('invalid', CALL_OUTCOME_UNKNOWN)
@@ -48,7 +50,7 @@ export async function callTool(
   input: Call['input'],
   context: ToolContext,
   announce: () => void,
-): Promise<CallResult> {
+): Promise<Answer> {
   const { task, services } = context
   await tool.authorize?.(input, context)
   const subject = Object.values(input).find((value) => typeof value === 'string') ?? ''
@@ -60,6 +62,10 @@ export async function callTool(
       return tool.run(input, context)
     })
   const output = await (tool.effect === 'write' ? task.shield(change) : tool.run(input, context))
-  const { text, sized, endsTurn } = typeof output === 'string' ? { text: output } : output
-  return { text: (sized ? text : services.workspace.preview(text)) || '[No output]', endsTurn: endsTurn || undefined }
+  const { text, sized, endsTurn, delivered }: ToolReply = typeof output === 'string' ? { text: output } : output
+  return {
+    text: (sized ? text : services.workspace.preview(text)) || '[No output]',
+    endsTurn: endsTurn || undefined,
+    delivered,
+  }
 }

@@ -4,6 +4,7 @@ import { wakes } from '../kernel/task-state.ts'
 import { completed, failed, type Outcome } from '../kernel/values.ts'
 import { expectsMore, forNextStep, hear, instructs } from './inbox.ts'
 import { type AgentRequest, prepareAgent } from './prepare.ts'
+import type { Turn } from './provider.ts'
 import { mismatch } from './schema.ts'
 import type { Services } from './services.ts'
 import type { AgentSpec, AgentTask } from './spec.ts'
@@ -53,17 +54,23 @@ function forNextTurn(task: AgentTask): Message[] {
 }
 
 async function takeTurn(task: AgentTask, services: Services, turns: Turns, turn: OpenTurn, resumed: boolean) {
-  let outcome: Outcome = { status: 'cancelled', reason: INTERRUPTED }
-  if (!turn.interrupted) {
-    const provider = await services.provider(task.spec.provider)
-    if (task.spec.worktree) await (await import('./isolation.ts')).enterWorktree(task, services)
-    const place = services.workspace.at(task.scope)
-    const { messages, prompt } = turn
-    outcome = await provider.turn({ task, services, place, messages, prompt, schema: turns.schema, resumed })
-    if (outcome.status !== 'completed') task.attempt.check()
-  }
+  const outcome = await answerTo(turn, { task, services, schema: turns.schema, resumed })
+  if (outcome.status !== 'completed') task.attempt.check()
   const delegated = task.children.some(({ openedSeq }) => openedSeq > turn.seq) || undefined
   task.write({ type: 'agent.answer', outcome, delegated })
+}
+
+async function answerTo(
+  { messages, prompt, interrupted }: OpenTurn,
+  turn: Omit<Turn, 'place' | 'messages' | 'prompt'>,
+): Promise<Outcome> {
+  const { task, services } = turn
+  if (interrupted) return { status: 'cancelled', reason: INTERRUPTED }
+  const provider = await services.provider(task.spec.provider)
+  if (!provider.capabilities.followUps && task.log.some(({ type }) => type === 'agent.answer'))
+    return failed('unsupported', `Agents on ${provider.name} take no second message. Start a new agent.`)
+  if (task.spec.worktree) await (await import('./isolation.ts')).enterWorktree(task, services)
+  return provider.turn({ ...turn, messages, prompt, place: services.workspace.at(task.scope) })
 }
 
 /** No provider is trusted to have kept to the schema. */

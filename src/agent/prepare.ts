@@ -12,6 +12,7 @@ import type { Capabilities, Provider } from './provider.ts'
 import { checkSchema } from './schema.ts'
 import type { Services } from './services.ts'
 import type { AgentSpec, History } from './spec.ts'
+import { listed } from './toolset.ts'
 
 export interface AgentRequest {
   /** Absent only for a chat, which waits for the person's first message. */
@@ -73,7 +74,7 @@ export async function prepareAgent(
     fork,
     worktree: isolated ? { apply: request.apply ?? false } : undefined,
   }
-  const text = fork && prompt ? forkRole(prompt, persona, isolated) : prompt
+  const text = fork && prompt ? forkRole(prompt, persona, isolated, request.cwd) : prompt
   const input = text === undefined ? undefined : ({ text, delivery: 'turn', schema } as const)
   return { kind: 'agent', label: labelOf(request.label || prompt || 'chat'), spec, scope, facts, input }
 }
@@ -148,4 +149,4 @@ function demand({ name, capabilities }: Provider, needs: Partial<Record<keyof Ca
 }
 
 const intersect = (a: string[] | undefined, b: string[] | undefined) =>
-  a && b ? a.filter((name) => b.includes(name)) : (a ?? b)
+  a && b ? [...new Set([...a.filter((name) => listed(b, name)), ...b.filter((name) => listed(a, name))])] : (a ?? b)

@@ -19,9 +19,10 @@ export function surroundings(folder: string | undefined, mode: SandboxMode, netw
   return `Working folder: ${where}, on ${process.platform}.${sandbox}`
 }
 
-export function forkRole(prompt: string, persona: string | undefined, isolated: boolean): string {
-  const copy = isolated ? ' You now work in a private copy of the workspace: use relative paths.' : ''
-  const role = `[Baton] You are a fork of the agent above, which carries on by itself. Do only the task below.${copy} ${AS_CHILD}`
+export function forkRole(prompt: string, persona: string | undefined, isolated: boolean, cwd?: string): string {
+  const folder = isolated ? 'a private copy of the workspace (use relative paths)' : cwd
+  const moved = folder ? ` Your working folder is now ${folder}.` : ''
+  const role = `[Baton] You are a fork of the agent above, which carries on by itself. Do only the task below.${moved} ${AS_CHILD}`
   return [role, persona, prompt].filter(Boolean).join('\n\n')
 }
 

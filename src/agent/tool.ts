@@ -24,8 +24,17 @@ export interface ToolContext {
   history?: () => History
 }
 
-/** Text for the model. A tool that has cut its own text to size says so with `sized`. To fail, throw. */
-export type ToolOutput = string | { text: string; sized?: boolean; endsTurn?: boolean }
+/** What a call gives the model. To fail, throw. */
+export type ToolOutput = string | ToolReply
+
+export interface ToolReply {
+  text: string
+  /** The tool has cut the text to size itself. */
+  sized?: boolean
+  endsTurn?: boolean
+  /** Called as the result is logged, so that what it writes is committed with the result or not at all. */
+  delivered?(): void
+}
 
 export interface Tool {
   name: string

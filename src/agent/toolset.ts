@@ -15,7 +15,7 @@ export interface Toolset {
 const CHANGE_FILES = ['write', 'edit']
 
 /** A name in a list may end in `*`, which is how one MCP server's tools are named together. */
-const listed = (list: string[], name: string) =>
+export const listed = (list: string[], name: string) =>
   list.some((each) => (each.endsWith('*') ? name.startsWith(each.slice(0, -1)) : each === name))
 
 /** A fork is shown its parent's tools, to keep the provider's cache, and is held to its own when it calls one. */
