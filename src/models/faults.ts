@@ -49,7 +49,7 @@ const BAD_MODEL = anyOf(
   '(unknown|invalid|not a valid) model',
   'does not support tools',
 )
-const NO_EFFORT = anyOf('reasoning.?effort', 'does not support thinking')
+const NO_EFFORT = anyOf('reasoning.?effort', 'does not support thinking', 'reasoning summar')
 const MODERATED = anyOf('moderation', 'flagged', 'content.(policy|filter)')
 const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|EPROTO|ERR_SSL_WRONG/
 

@@ -6,6 +6,8 @@ type Pace = Pick<Limits, 'firstRetryMs' | 'longestRetryMs'>
 const STREAK = 3
 /** What each success adds to the number of requests allowed at once: a quarter more with every round. */
 const GROWTH = 0.25
+/** People are told of a provider's trouble this often at most, however many requests it holds up. */
+const REMINDER_MS = 600_000
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** The wait after so many failures. It doubles, and varies so that agents do not come back in step. */
@@ -22,6 +24,7 @@ export class Gate {
   #inside = 0
   #width = Number.POSITIVE_INFINITY
   #opensAt = 0
+  #toldAt = Number.NEGATIVE_INFINITY
   #timer?: NodeJS.Timeout
   /** Since the last success. */
   #trouble?: { since: number; failures: number; shuttings: number }
@@ -41,6 +44,13 @@ export class Gate {
 
   get #hasRoom(): boolean {
     return this.#inside + 1 <= this.#width && !this.shutForMs
+  }
+
+  /** Whether it is shut and nobody has been told. The caller that gets true does the telling. */
+  hasNews(): boolean {
+    if (!this.shutForMs || performance.now() - this.#toldAt < REMINDER_MS) return false
+    this.#toldAt = performance.now()
+    return true
   }
 
   tryEnter(): boolean {

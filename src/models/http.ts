@@ -1,5 +1,5 @@
-// The AI SDK's `fetch`, over node:http. Node's own costs a third more CPU for each request, gives up on a model that
-// thinks for five minutes, and ignores HTTPS_PROXY.
+// The AI SDK's `fetch`, over node:http. Node's own is slower to load and to call, has time limits that cannot be
+// changed, and ignores HTTPS_PROXY.
 import type { Agent, IncomingMessage } from 'node:http'
 import type { Env } from './providers.ts'
 import { proxyAgent, proxyFor } from './proxy.ts'

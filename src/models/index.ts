@@ -1,11 +1,12 @@
 import type { Config } from '../config/schema.ts'
 import { BatonError, unknown } from '../kernel/errors.ts'
 import type { Settings } from '../kernel/settings.ts'
+import type { Source } from './attempt.ts'
 import { factsOf } from './catalogue.ts'
 import { Gate } from './gate.ts'
 import { createFetch } from './http.ts'
 import { PROVIDER_KEYS } from './keys.ts'
-import { createModel, type Source } from './model.ts'
+import { createModel } from './model.ts'
 import { aliasNames, claudeAlias, fullName, nameOf, parse, split, userAlias } from './names.ts'
 import { type Env, endpointOf, type LanguageModel, PROVIDER_NAMES, PROVIDERS } from './providers.ts'
 import type { Model, Models } from './types.ts'
@@ -13,8 +14,6 @@ import type { Model, Models } from './types.ts'
 export { KEY_VARIABLES } from './keys.ts'
 export { nameOf } from './names.ts'
 export { chooseModel, type LanguageModel } from './providers.ts'
-
-const DEFAULT_CONTEXT_WINDOW = 128_000
 
 export interface ModelsOptions {
   settings: Pick<Settings, 'model' | 'baseUrl' | 'contextWindow' | 'limits'>
@@ -33,26 +32,27 @@ export function createModels({ settings, config, env, model: object }: ModelsOpt
   const models = new Map<string, Promise<Model>>()
   const gates = new Map<string, Gate>()
 
-  async function connect(name: string): Promise<Source> {
+  async function connect(name: string): Promise<Source & { provider: string }> {
     if (object && name === own) {
       const { adopt } = await import('./providers/custom.ts')
-      return { provider: object.provider, send: adopt(object, limits.streamSilenceMs) }
+      return { name, provider: object.provider, send: adopt(object, limits.streamSilenceMs) }
     }
     const { provider, id } = parse(name)
     const endpoint = endpointOf(provider, env, provider === ownProvider ? settings : undefined)
     const fetch = await createFetch(endpoint.baseURL, env, limits.streamSilenceMs)
     const { connect } = await PROVIDERS[provider].load()
-    return { provider, endpoint, send: connect({ ...endpoint, provider, id, fetch }) }
+    return { name, provider, endpoint, send: connect({ ...endpoint, provider, id, fetch }) }
   }
 
   async function open(name: string): Promise<Model> {
     const source = await connect(name)
     const facts = await factsOf(name, config)
     const given = settings.contextWindow
-    const contextWindow = (name === own ? given : undefined) ?? facts.contextWindow ?? given ?? DEFAULT_CONTEXT_WINDOW
+    const contextWindow =
+      (name === own ? given : undefined) ?? facts.contextWindow ?? given ?? limits.defaultContextWindow
     const gate = gates.get(source.provider) ?? new Gate(limits)
     gates.set(source.provider, gate)
-    return createModel({ ...source, ...facts, name, contextWindow, gate, limits })
+    return createModel({ ...source, ...facts, contextWindow }, gate, limits)
   }
 
   /** For a name that the user wrote: a bare id is one of the run's provider. */

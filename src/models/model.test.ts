@@ -28,9 +28,11 @@ describe.each(PROTOCOLS)('%s', (name) => {
 
   test('a silent stream is given up', async () => {
     const replies = [hang(), silentStream(), silentStream('Half')]
-    const { generate, server, payer } = await setUp(name, replies, { limits: { streamSilenceMs: 100 } })
+    const { generate, server } = await setUp(name, replies, {
+      limits: { streamSilenceMs: 100 },
+    })
     expect(textOf((await generate()).reply)).toBe('ok')
-    expect(payer.shown.join()).toContain('Nothing came for 0.1 s')
+    expect(server.requests.length).toBeGreaterThanOrEqual(4)
     await vi.waitFor(() => expect(server.inFlight).toBe(0), 10_000)
   })
 
@@ -73,7 +75,9 @@ test('under a rate limit nobody fails or comes back early, and concurrency adapt
     return request.prompt
   })
   const prompts = Array.from({ length: 24 }, (_, n) => `${n}`)
-  const results = await Promise.all(prompts.map((prompt) => model.generate(ask(prompt), createPayer())))
+  const payers = prompts.map(createPayer)
+  const results = await Promise.all(prompts.map((prompt, n) => model.generate(ask(prompt), payers[n])))
+  expect(payers.flatMap(({ said }) => said)).toEqual([expect.stringContaining('HTTP 429')])
   expect(results.map(({ reply }) => textOf(reply))).toEqual(prompts)
   // All but three are refused once. Without adapting, it takes about a hundred requests.
   expect(server.requests.length).toBeLessThan(60)
@@ -85,10 +89,10 @@ test("a wait for a quota's reset holds every model of the provider, outside any 
   const spent = httpError(429, { headers: { 'retry-after': '7200' } })
   const { generate, models, server, payer } = await setUp(COMPAT, [spent], { limits: { outageMs: 1 } })
   const first = generate()
-  await vi.waitFor(() => expect(payer.shown[0]).toContain('Trying again in 2 h'), 10_000)
+  await vi.waitFor(() => expect(payer.shown[0]).toContain('next try in 2 h'), 10_000)
   const other = createPayer()
   const second = (await models.get('compat/other')).generate(ask('Me too.'), other)
-  await vi.waitFor(() => expect(other.shown).toEqual(['Waiting for compat/other']), 10_000)
+  await vi.waitFor(() => expect(other.shown).toEqual(['compat/other']), 10_000)
   expect([server.requests.length, payer.requesting, other.requesting]).toEqual([1, false, false])
   payer.stop()
   other.stop()
@@ -102,6 +106,19 @@ test.each([httpError(500), httpError(429), cutStream()])('a lasting outage pause
     message: expect.stringContaining('has been failing'),
   })
   expect(server.requests.length).toBeGreaterThan(1)
+})
+
+test('one request that always fails pauses the run in the end, although others succeed', async () => {
+  const { model, generate } = await setUp(
+    COMPAT,
+    async ({ prompt }) => {
+      if (prompt !== 'Poison.') return 'Fine.'
+      await model.generate(ask('Hi.'), createPayer())
+      return httpError(500)
+    },
+    { limits: { outageMs: 50 } },
+  )
+  await expect(generate(ask('Poison.'))).rejects.toMatchObject({ code: 'infra' })
 })
 
 test('a server that is down is named while it is retried', async () => {

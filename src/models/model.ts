@@ -1,134 +1,83 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { LanguageModelV4CallOptions } from '@ai-sdk/provider'
 import type { Limits } from '../kernel/limits.ts'
-import { NO_USAGE, type Reason, tokensOf } from '../kernel/values.ts'
-import type { Facts } from './catalogue.ts'
-import { type Fault, faultOf } from './faults.ts'
+import type { Reason } from '../kernel/values.ts'
+import { attempt, type Source } from './attempt.ts'
+import type { Fault } from './faults.ts'
 import { backOff, type Gate } from './gate.ts'
-import type { Endpoint, Send } from './providers.ts'
-import { replyOf } from './reply.ts'
-import { functionTool } from './schema.ts'
-import { receive } from './stream.ts'
 import type { Model, ModelRequest, ModelResult, Payer, Reply } from './types.ts'
-import { usageOf } from './usage.ts'
 
-/** Each one is paid for, and a model that has nothing to say is no outage. */
-const EMPTY_REPLIES = 6
-
-export interface Source {
-  provider: string
-  send: Send
-  /** Unknown for a caller's own model object. */
-  endpoint?: Endpoint
-}
-
-interface Parts extends Source, Facts {
-  name: string
-  contextWindow: number
-  gate: Gate
-  limits: Limits
-}
-
-export function createModel({
-  name,
-  contextWindow,
-  maxOutputTokens,
-  cost,
-  send,
-  endpoint,
-  gate,
-  limits,
-}: Parts): Model {
+/** A model that repeats a request until there is a whole reply, or no hope of one. */
+export function createModel(source: Source & { contextWindow: number }, gate: Gate, limits: Limits): Model {
+  const { name, contextWindow, cost } = source
   /** Effort is a hint, so a model that turns out to refuse it is asked without. */
   let takesEffort = true
 
-  const callOf = ({ system, messages, tools, effort }: ModelRequest): LanguageModelV4CallOptions => ({
-    prompt: system ? [{ role: 'system', content: system }, ...messages] : [...messages],
-    tools: tools.length ? tools.map(functionTool) : undefined,
-    reasoning: takesEffort ? effort : undefined,
-    maxOutputTokens,
-  })
-
-  /** One request, paid for and reported to the gate. */
-  async function attempt(request: ModelRequest, payer: Payer): Promise<Reply | Fault> {
-    const call = { ...callOf(request), abortSignal: payer.signal }
-    const received = await receive(send, call, (text) => payer.stream(text))
-    const usage = usageOf(received, request, cost)
-    if (usage) payer.spend(usage, name)
-    payer.signal.throwIfAborted()
-
-    const outcome = received.error
-      ? faultOf(received.error, endpoint)
-      : replyOf(received, request, tokensOf(usage ?? NO_USAGE))
-    if (!('kind' in outcome)) gate.succeeded()
-    else if (outcome.kind === 'passing') gate.failed(outcome)
-    if ('kind' in outcome && received.written) payer.stream('', true)
-    return 'kind' in outcome && outcome.kind === 'effort' && !call.reasoning
-      ? { ...outcome, kind: 'model-error' }
-      : outcome
-  }
-
   /**
-   * An attempt, as soon as the gate allows. The payer comes first, since it may have to wait for a slot: a task that
+   * Does the work as soon as the gate allows. The payer comes first, since it may have to wait for a slot: a task that
    * did so from inside the gate could keep out the very tasks that hold the slots.
    */
-  async function throughGate(request: ModelRequest, payer: Payer): Promise<Reply | Fault> {
+  async function throughGate(payer: Payer, work: () => Promise<Reply | Fault>): Promise<Reply | Fault> {
     for (let inside = false; ; inside = true) {
       try {
         const outcome = await payer.request(async () => {
           inside ||= gate.tryEnter()
-          return inside && !gate.shutForMs ? attempt(request, payer) : undefined
+          return inside && !gate.shutForMs ? work() : undefined
         })
-        if (outcome) return outcome
+        if (outcome) {
+          if (!('kind' in outcome)) gate.succeeded()
+          else if (outcome.kind === 'passing') gate.failed(outcome)
+          return outcome
+        }
       } finally {
         if (inside) gate.leave()
       }
-      payer.show(`Waiting for ${name}`, true)
+      payer.show(name, true)
       await gate.enter(payer.signal)
-      payer.show(`Asking ${name}`)
+      payer.show('thinking')
     }
   }
 
-  const reasonOf = (code: string, fault: Fault, more = ''): Reason => ({
+  const describe = (fault: Fault, more = '') => `${name}: ${fault.message.replace(/(?<![.!?])$/, '.')} ${more}`.trim()
+  const reasonOf = <Code extends string>(code: Code, fault: Fault, more?: string): Reason & { code: Code } => ({
     code,
-    message: `${name}: ${fault.message.replace(/(?<![.!?])$/, '.')} ${more}`.trim(),
+    message: describe(fault, more),
     ...(fault.diagnostic && { diagnostic: fault.diagnostic }),
   })
 
   async function generate(request: ModelRequest, payer: Payer): Promise<ModelResult> {
-    const pause = (fault: Fault, remedy: string) => payer.pause({ ...reasonOf('infra', fault, remedy), code: 'infra' })
-    let failures = 0
-    let empties = 0
-    let failingSince: number | undefined
+    const began = performance.now()
+    /** The faults that may be this request's alone, and the time lost to them. Queueing is no part of it. */
+    const own = { failures: 0, empties: 0, ms: 0 }
 
     for (;;) {
-      const fault = await throughGate(request, payer)
+      const effort = takesEffort ? request.effort : undefined
+      let sent = began
+      const fault = await throughGate(payer, () => {
+        sent = performance.now()
+        return attempt(source, { ...request, effort }, payer)
+      })
       if (!('kind' in fault)) return { reply: fault }
-      switch (fault.kind) {
-        case 'effort':
-          takesEffort = false
-          continue
-        case 'setup':
-          return pause(fault, `${fault.remedy}, then resume.`)
-        case 'empty':
-          if (++empties < EMPTY_REPLIES) break
-          return { failure: reasonOf('model-error', fault, `It was asked ${empties} times.`) }
-        case 'passing':
-          break
-        default:
-          return { failure: reasonOf(fault.kind, fault) }
+      if (fault.kind === 'setup') return payer.pause(reasonOf('infra', fault, `${fault.remedy}, then resume.`))
+      if (fault.kind === 'effort' && effort) {
+        takesEffort = false
+        continue
       }
+      if (fault.kind !== 'passing' && !(fault.kind === 'empty' && ++own.empties < limits.emptyReplies))
+        return { failure: reasonOf(/context-length|refusal/.test(fault.kind) ? fault.kind : 'model-error', fault) }
 
-      // A busy provider is everybody's trouble, and the gate times it. Any other fault may be this request's alone.
-      const busy = fault.kind === 'passing' && fault.busy
-      failingSince = busy ? undefined : (failingSince ?? performance.now())
-      const failingForMs = Math.max(gate.failingForMs, failingSince ? performance.now() - failingSince : 0)
-      if (failingForMs >= limits.outageMs)
-        return pause(fault, `It has been failing for ${duration(failingForMs)}. Resume when it is back.`)
-      const wait = Math.max(gate.shutForMs, busy ? 0 : backOff(++failures, limits))
-      payer.show(reasonOf('', fault, `Trying again in ${duration(wait)}.`).message, true)
-      await sleep(Math.min(wait, limits.longestRetryMs), undefined, { signal: payer.signal })
-      payer.show(`Asking ${name}`)
+      const now = performance.now()
+      const failingMs = Math.max(own.ms, Math.min(gate.failingForMs, now - began))
+      if (failingMs >= limits.outageMs)
+        return payer.pause(reasonOf('infra', fault, `It has been failing for ${duration(failingMs)}. Resume later.`))
+
+      // A busy provider is everybody's trouble, so the gate alone sets the wait.
+      const ownWait = fault.kind === 'passing' && fault.busy ? 0 : backOff(++own.failures, limits)
+      if (ownWait) own.ms += now - sent + ownWait
+      const next = duration(Math.max(gate.shutForMs, ownWait))
+      if (gate.hasNews()) payer.say(describe(fault, `Trying again in ${next}.`), 'warning')
+      payer.show(`${name} (next try in ${next})`, true)
+      await sleep(Math.max(ownWait, Math.min(gate.shutForMs, limits.longestRetryMs)), null, { signal: payer.signal })
+      payer.show('thinking')
     }
   }
 

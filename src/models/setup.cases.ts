@@ -36,6 +36,7 @@ export function createPayer() {
     stop: () => controller.abort(new Error('stopped')),
     spent: [],
     shown: [],
+    said: [],
     streamed: '',
     requesting: false,
     async request(attempt) {
@@ -48,6 +49,7 @@ export function createPayer() {
     spend: (usage) => payer.spent.push(usage),
     pause: (reason) => Promise.reject(reason),
     show: (text) => payer.shown.push(text),
+    say: (text) => payer.said.push(text),
     stream(text, restart) {
       payer.streamed = restart ? text : payer.streamed + text
     },

@@ -12,7 +12,7 @@ export interface ToolSpec {
   inputSchema: JsonSchema
 }
 
-/** Nothing in a request is changed by sending it, so messages may be shared between requests. */
+/** Nothing in a request is changed by sending it, nor may be afterwards, so messages can be shared and cached. */
 export interface ModelRequest {
   system: string
   messages: readonly ModelMessage[]
@@ -47,6 +47,8 @@ export interface Payer {
   pause(reason: Pause): Promise<never>
   /** Tells onlookers what is going on, such as a back-off. */
   show(text: string, waiting?: boolean): void
+  /** Goes into the log, for people. */
+  say(text: string, level: 'warning'): void
   stream(text: string, restart?: true): void
 }
 

@@ -1,0 +1,40 @@
+import type { LanguageModelV4CallOptions } from '@ai-sdk/provider'
+import { NO_USAGE, tokensOf } from '../kernel/values.ts'
+import type { Facts } from './catalogue.ts'
+import { type Fault, faultOf } from './faults.ts'
+import type { Endpoint, Send } from './providers.ts'
+import { replyOf } from './reply.ts'
+import { functionTool } from './schema.ts'
+import { receive } from './stream.ts'
+import type { ModelRequest, Payer, Reply } from './types.ts'
+import { usageOf } from './usage.ts'
+
+/** A model, and the way to it. */
+export interface Source extends Facts {
+  name: string
+  send: Send
+  /** Unknown for a caller's own model object. */
+  endpoint?: Endpoint
+}
+
+/** One request, paid for. It rejects only when the payer is stopped. */
+export async function attempt(source: Source, request: ModelRequest, payer: Payer): Promise<Reply | Fault> {
+  const { system, messages, tools, effort } = request
+  const call: LanguageModelV4CallOptions = {
+    prompt: system ? [{ role: 'system', content: system }, ...messages] : [...messages],
+    tools: tools.length ? tools.map(functionTool) : undefined,
+    reasoning: effort,
+    maxOutputTokens: source.maxOutputTokens,
+    abortSignal: payer.signal,
+  }
+  const received = await receive(source.send, call, (text) => payer.stream(text))
+  const usage = usageOf(received, request, source.cost)
+  if (usage) payer.spend(usage, source.name)
+  payer.signal.throwIfAborted()
+
+  const outcome = received.error
+    ? faultOf(received.error, source.endpoint)
+    : replyOf(received, request, tokensOf(usage ?? NO_USAGE))
+  if ('kind' in outcome && received.written) payer.stream('', true)
+  return outcome
+}
