@@ -20,6 +20,8 @@ export interface AgentSpec {
   withoutTools?: string[]
   /** Steps in one turn, if fewer than the run allows. */
   maxSteps?: number
+  /** Leaves the project's instructions out of its system prompt, since whoever it judges can write them. */
+  guides?: false
   fork?: History
   /** It works in a git worktree of its own; with `apply`, its changes are merged back when it completes. */
   worktree?: { apply: boolean }

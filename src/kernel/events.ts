@@ -72,6 +72,8 @@ export interface EventTypes {
   answered: { key: string; value: Json }
   /** The current turn is to end; the inbox and the children stay. */
   interrupted: { by: Source }
+  /** Everything under the task is paused, or goes on again, while the rest of the run is untouched. */
+  held: { held: boolean }
   stopping: { by: Source }
   ended: { outcome: Outcome }
   /** A later attempt took its place, so it no longer counts. */

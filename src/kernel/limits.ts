@@ -50,6 +50,13 @@ export const LIMITS = {
   goalRejections: 10,
   goalRejectionsBeforeStrategist: 5,
   goalBlockedRounds: 3,
+  /** Of a planner or a verifier that breaks. */
+  goalHelperTries: 2,
+  goalUnverifiable: 2,
+  /** How much of a check's output a goal's state keeps. */
+  goalOutputChars: 600,
+  /** A larger protected file gets no copy to restore it from. */
+  goalRestoreFileBytes: MiB,
   goalItemBytes: 8192,
 
   queuedWorkspaceBytes: 512 * MiB,

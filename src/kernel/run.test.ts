@@ -227,6 +227,26 @@ test('what a person cancelled while nobody owned the run never starts, and its p
   expect(child).not.toHaveBeenCalled()
 })
 
+test('what is under a held task does not work, also after a restart, until it is let go', async () => {
+  const child = vi.fn(() => 'ran')
+  let release = false
+  const k = await kernel({
+    child,
+    async root(task) {
+      const id = task.spawn('a', plan('child'))
+      task.hold(true)
+      await task.commit()
+      if (!release) await task.pause({ code: 'blocked', message: 'Held.' })
+      const before = child.mock.calls.length
+      task.hold(false)
+      return [before, (await task.wait(id)).outcome.value]
+    },
+  })
+  await k.work()
+  release = true
+  expect((await k.work()).outcome.value).toEqual([0, 'ran'])
+})
+
 test('no more work at once than there are slots, and a waiting task holds none', async () => {
   let working = 0
   const seen = new Set()

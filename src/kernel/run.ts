@@ -127,7 +127,7 @@ export class Run {
     // Mail comes first, so that what a person stopped while nobody owned the run never starts.
     await this.readMail()
     this.#origin = performance.now() - liveMs
-    for (const { id } of this.tree.all()) this.#activate(id)
+    for (const { id } of this.tree.all()) this.wake(id)
     const timer = setInterval(() => this.#tick(), MAIL_INTERVAL_MS)
     await this.#quiet()
     clearInterval(timer)
@@ -198,7 +198,7 @@ export class Run {
 
   add(parent: TaskRecord, blueprint: Blueprint, placement: Placement): string {
     const { id } = this.tree.add(parent, blueprint, placement)
-    this.#activate(id)
+    this.wake(id)
     return id
   }
 
@@ -214,7 +214,7 @@ export class Run {
         throw new BatonError('denied', `A person cancelled ${id}, so only a person can restart it.`)
       return this.tree.write(state, { type: 'message', ...letter, source }).n
     })
-    this.#activate(id)
+    this.wake(id)
     return n
   }
 
@@ -226,7 +226,7 @@ export class Run {
       if (hasEnded(record.status) || record.status === 'stopping') return
       this.tree.write(state, { type: 'stopping', by })
       this.#tasks.get(record.id)?.attempt.abort()
-      this.#activate(record.id)
+      this.wake(record.id)
     }
     await Promise.all(unfinished.map((each) => this.tree.use(each.id, mark)))
   }
@@ -298,10 +298,12 @@ export class Run {
   #due(id: string): boolean {
     const { status } = this.tree.get(id)
     if (status === 'stopping') return !this.broken
-    return !hasEnded(status) && this.#origin !== undefined && !this.#pause
+    if (hasEnded(status) || this.#origin === undefined || this.#pause) return false
+    return !this.tree.ancestors(id).some(({ held }) => held)
   }
 
-  #activate(id: string): void {
+  /** Has a task's kind called, if it has something to do and is not at it already. */
+  wake(id: string): void {
     if (this.#active.has(id) || !this.#due(id)) return
     const activation = this.tree.use(id, async (state) => {
       // Whoever woke it finishes its own step first.
@@ -311,7 +313,7 @@ export class Run {
     const leave = () => void this.#active.delete(id)
     const again = () => {
       leave()
-      this.#activate(id)
+      this.wake(id)
     }
     this.#active.set(
       id,
@@ -359,7 +361,7 @@ export class Run {
     const left = task.children.filter(({ status }) => !hasEnded(status))
     await Promise.all(left.map(({ id }) => this.stop(id, { from: 'runtime' })))
     for (const { id } of left) {
-      this.#activate(id)
+      this.wake(id)
       while (this.tree.get(id).status === 'stopping' && this.#active.has(id)) await this.#active.get(id)
     }
   }
@@ -369,6 +371,6 @@ export class Run {
     if (parent === null || this.kind(this.tree.get(parent).kind).inbox !== 'notices')
       return writeEnding(this.tree, state, outcome)
     await this.tree.use(parent, (above) => writeEnding(this.tree, state, outcome, above))
-    this.#activate(parent)
+    this.wake(parent)
   }
 }

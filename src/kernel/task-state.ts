@@ -30,6 +30,8 @@ export interface TaskRecord {
   facts: Facts
   questions?: Question[]
   stoppedBy?: Source['from']
+  /** Nothing under it may work. */
+  held?: true
   replaced?: true
   createdAt: number
   startedAt?: number
@@ -128,6 +130,9 @@ export class TaskState {
       case 'interrupted':
         record.questions = undefined
         return
+      case 'held':
+        record.held = event.held || undefined
+        return
       case 'replaced':
         record.replaced = true
         return
@@ -152,7 +157,7 @@ export class TaskState {
     record.status = outcome.status
     record.reason = outcome.status === 'completed' ? undefined : outcome.reason
     record.endedAt = event.at
-    record.questions = record.activity = undefined
+    record.questions = record.activity = record.held = undefined
     if ([...this.inbox.values()].some(wakes)) this.#reopen(event)
   }
 

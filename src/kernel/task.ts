@@ -173,6 +173,16 @@ export class Task<Spec = unknown> {
     await (turnOnly ? this.run.interrupt(id, this.#as()) : this.run.stop(id, this.#as()))
   }
 
+  /** Pauses everything under this task, as a person's pause would, or lets it go on. It lasts until the task ends. */
+  hold(held: boolean): void {
+    if (held === Boolean(this.record.held)) return
+    this.write({ type: 'held', held })
+    for (const { id } of this.run.tree.descendants(this.id)) {
+      if (held) this.run.active(id)?.attempt.abort()
+      else this.run.wake(id)
+    }
+  }
+
   /** Marks a descendant and all under it as replaced by a later attempt, stopping what still runs. */
   async replace(id: string): Promise<void> {
     const { tree } = this.run
