@@ -13,7 +13,7 @@ export const quote = (tag: string, text: string): string =>
 /** How a task ended, for a model. `output` is its value or a preview of it. */
 export function describeEnding(task: string, label: string, outcome: Outcome, output: string): string {
   const how = outcome.status === 'completed' ? 'completed.' : `${outcome.status}: ${outcome.reason.message}`
-  const head = `Task ${task} (${JSON.stringify(label)}) ${how}`
+  const head = `Task ${task} (${JSON.stringify(label)}) ${how}${outcome.note ? ` ${outcome.note}` : ''}`
   return output ? `${head}\n${quote('output', output)}` : head
 }
 

@@ -69,7 +69,7 @@ async function answerTo(
   const provider = await services.provider(task.spec.provider)
   if (!provider.capabilities.followUps && task.log.some(({ type }) => type === 'agent.answer'))
     return failed('unsupported', `Agents on ${provider.name} take no second message. Start a new agent.`)
-  if (task.spec.worktree) await (await import('./isolation.ts')).enterWorktree(task, services)
+  if (task.scope.tree) await (await import('./isolation.ts')).enterWorktree(task, services)
   return provider.turn({ ...turn, messages, prompt, place: services.workspace.at(task.scope) })
 }
 

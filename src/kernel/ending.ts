@@ -14,10 +14,13 @@ const STOPPED_BY: Record<Source['from'], string> = {
   runtime: 'It was stopped because its parent finished.',
 }
 
-export const cancellation = ({ stoppedBy = 'runtime' }: TaskRecord): Outcome => ({
-  status: 'cancelled',
-  reason: { code: stoppedBy === 'person' ? 'user' : 'stopped', message: STOPPED_BY[stoppedBy] },
-})
+export function cancellation({ stoppedBy = 'runtime', reason }: TaskRecord): Outcome {
+  if (reason) return { status: 'failed', reason }
+  return {
+    status: 'cancelled',
+    reason: { code: stoppedBy === 'person' ? 'user' : 'stopped', message: STOPPED_BY[stoppedBy] },
+  }
+}
 
 export function failure(error: unknown): Outcome {
   if (error instanceof BatonError) return { status: 'failed', reason: { code: error.code, message: error.message } }

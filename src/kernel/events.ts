@@ -1,6 +1,6 @@
 import type { Scope } from './scope.ts'
 import type { Settings } from './settings.ts'
-import type { Json, JsonSchema, Outcome, Pause, Usage } from './values.ts'
+import type { Json, JsonSchema, Outcome, Pause, Reason, Usage } from './values.ts'
 
 /** Who a message is from. A source is a label for the reader, and grants nothing. */
 export type Source = { from: 'person' } | { from: 'runtime' } | { from: 'parent' | 'child' | 'goal'; task: string }
@@ -69,15 +69,17 @@ export interface EventTypes {
   /** Narration for people. No model sees it. */
   said: { text: string; level: 'info' | 'warning' }
   asked: Question
-  answered: { key: string; value: Json }
+  /** Without a value, the question was withdrawn. */
+  answered: { key: string; value?: Json }
   /** The current turn is to end; the inbox and the children stay. */
   interrupted: { by: Source }
   /** Everything under the task is paused, or goes on again, while the rest of the run is untouched. */
   held: { held: boolean }
-  stopping: { by: Source }
+  /** With `failure` it is to end as failed, not as cancelled. */
+  stopping: { by: Source; failure?: Reason }
   ended: { outcome: Outcome }
-  /** A later attempt took its place, so it no longer counts. */
-  replaced: Record<never, never>
+  /** A later attempt took its place, so it no longer counts; or it counts again. */
+  replaced: { replaced: boolean }
 
   'run.configured': { settings: Settings }
   /** It was handed to another process, which has yet to take it. */

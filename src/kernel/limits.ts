@@ -33,6 +33,14 @@ export const LIMITS = {
   foregroundWaitMs: 10 * MINUTE,
   jobsPerOwner: 10,
 
+  gitTimeoutMs: 30 * MINUTE,
+  setupTimeoutMs: 30 * MINUTE,
+  diffBytes: 64 * MiB,
+  /** A larger ignored folder is linked into a verifier's copy, not copied. */
+  copiedFiles: 20_000,
+  copiedBytes: 512 * MiB,
+
+  dryRunCalls: 100_000,
   scriptBytes: MiB,
   scriptMemoryBytes: 256 * MiB,
   scriptSpinMs: 5 * SECOND,

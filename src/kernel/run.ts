@@ -28,7 +28,7 @@ import type { Lease, Store } from './store.ts'
 import { Task } from './task.ts'
 import type { TaskRecord, TaskState } from './task-state.ts'
 import { type Placement, Tree } from './tree.ts'
-import { hasEnded, type Outcome, type Pause } from './values.ts'
+import { hasEnded, type Outcome, type Pause, type Reason } from './values.ts'
 
 const MAIL_INTERVAL_MS = 100
 const MENDABLE = ['unavailable', 'damaged', 'store', 'fenced']
@@ -219,12 +219,12 @@ export class Run {
   }
 
   /** Marks a subtree as stopping. Each task in it ends once its processes and its children are gone. */
-  async stop(id: string, by: Source): Promise<void> {
+  async stop(id: string, by: Source, reason?: Reason): Promise<void> {
     const unfinished = [this.tree.get(id), ...this.tree.descendants(id)].filter(({ status }) => !hasEnded(status))
     const mark = (state: TaskState) => {
       const { record } = state
       if (hasEnded(record.status) || record.status === 'stopping') return
-      this.tree.write(state, { type: 'stopping', by })
+      this.tree.write(state, { type: 'stopping', by, failure: record.id === id ? reason : undefined })
       this.#tasks.get(record.id)?.attempt.abort()
       this.wake(record.id)
     }

@@ -134,11 +134,12 @@ export class TaskState {
         record.held = event.held || undefined
         return
       case 'replaced':
-        record.replaced = true
+        record.replaced = event.replaced || undefined
         return
       case 'stopping':
         record.status = 'stopping'
         record.stoppedBy = event.by.from
+        record.reason = event.failure
         return
       case 'ended':
         this.#end(event)

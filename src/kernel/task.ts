@@ -7,7 +7,7 @@ import type { Run } from './run.ts'
 import type { Scope } from './scope.ts'
 import type { Ending, TaskRecord, TaskState } from './task-state.ts'
 import type { Follower } from './tree.ts'
-import type { Json, Pause, Usage } from './values.ts'
+import type { Json, Pause, Reason, Usage } from './values.ts'
 
 /** In whose name a parent writes to its child, if not in its own. */
 export type Voice = 'goal' | 'runtime'
@@ -107,6 +107,11 @@ export class Task<Spec = unknown> {
     if (!this.record.questions?.some(({ key }) => key === question.key)) this.write({ type: 'asked', ...question })
   }
 
+  /** Closes a question that no longer needs an answer. It may be put again. */
+  withdraw(key: string): void {
+    if (this.record.questions?.some((each) => each.key === key)) this.write({ type: 'answered', key })
+  }
+
   answerTo(key: string): Json | undefined {
     return this.#state.answerTo(key)
   }
@@ -167,10 +172,13 @@ export class Task<Spec = unknown> {
     if (told) this.write({ type: 'dropped', messages: [told.n] })
   }
 
-  /** Stops a descendant and all under it, or with `turnOnly` just its turn. `wait` tells when it is gone. */
-  async stop(id: string, { turnOnly = false } = {}): Promise<void> {
+  /**
+   * Stops a descendant and all under it, or with `turnOnly` just its turn. `wait` tells when it is gone.
+   * With `failure`, such as a timeout, it ends as failed.
+   */
+  async stop(id: string, { turnOnly, failure }: { turnOnly?: boolean; failure?: Reason } = {}): Promise<void> {
     this.own(id, 'descendant')
-    await (turnOnly ? this.run.interrupt(id, this.#as()) : this.run.stop(id, this.#as()))
+    await (turnOnly ? this.run.interrupt(id, this.#as()) : this.run.stop(id, this.#as(), failure))
   }
 
   /** Pauses everything under this task, as a person's pause would, or lets it go on. It lasts until the task ends. */
@@ -185,10 +193,13 @@ export class Task<Spec = unknown> {
 
   /** Marks a descendant and all under it as replaced by a later attempt, stopping what still runs. */
   async replace(id: string): Promise<void> {
-    const { tree } = this.run
     await this.run.stop(this.own(id, 'descendant').id, { from: 'runtime' })
-    for (const each of [tree.get(id), ...tree.descendants(id)])
-      if (!each.replaced) await tree.use(each.id, (state) => tree.write(state, { type: 'replaced' }))
+    await this.#mark(id, true)
+  }
+
+  /** Makes what was replaced count again. */
+  async reinstate(id: string): Promise<void> {
+    await this.#mark(this.own(id, 'descendant').id, false)
   }
 
   /** A descendant's log. */
@@ -240,6 +251,13 @@ export class Task<Spec = unknown> {
     this.run.pause(reason)
     this.attempt.check()
     throw new Error('A paused run left a task working.')
+  }
+
+  async #mark(id: string, replaced: boolean): Promise<void> {
+    const { tree } = this.run
+    for (const each of [tree.get(id), ...tree.descendants(id)])
+      if (replaced !== Boolean(each.replaced))
+        await tree.use(each.id, (state) => tree.write(state, { type: 'replaced', replaced }))
   }
 
   #as(voice?: Voice): Source {

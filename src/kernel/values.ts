@@ -31,8 +31,13 @@ export interface Pause extends Reason {
 }
 
 /** How a task ended. Failure is a value, and keeps whatever partial output there was. */
-export type Outcome =
-  { status: 'completed'; value: Json } | { status: 'failed' | 'cancelled'; reason: Reason; value?: Json }
+export type Outcome = (
+  | { status: 'completed'; value: Json }
+  | { status: 'failed' | 'cancelled'; reason: Reason; value?: Json }
+) & {
+  /** The runtime's words about it, for the parent's model. */
+  note?: string
+}
 
 export const completed = (value: Json): Outcome => ({ status: 'completed', value })
 export const failed = (code: string, message: string, value?: Json): Outcome => ({
