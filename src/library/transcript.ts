@@ -108,7 +108,7 @@ function contentOf(event: Event): Content[] {
     case 'interrupted':
       return note('The turn was interrupted.', 'warning')
     case 'replaced':
-      return note('A later attempt took the place of this one.')
+      return note(event.replaced ? 'A later attempt took the place of this one.' : 'This attempt counts again.')
     case 'noted':
       return event.facts.phase ? [{ type: 'phase', title: event.facts.phase }] : []
     case 'asked': {
@@ -116,6 +116,7 @@ function contentOf(event: Event): Content[] {
       return [{ type: 'question', question: { key, kind, text, schema } }]
     }
     case 'answered':
+      if (event.value === undefined) return note('The question was withdrawn.')
       return [{ type: 'answer', key: event.key, value: event.value }]
     case 'ended':
       return [{ type: 'ending', outcome: event.outcome }]

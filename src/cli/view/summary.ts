@@ -1,0 +1,122 @@
+// What is said of a run as a whole: its totals, what went wrong, what waits for a person, and what to type next.
+import type { GoalResult } from '../../goals/facts.ts'
+import type { Question } from '../../kernel/events.ts'
+import { hasEnded, tokensOf } from '../../kernel/values.ts'
+import { isLive, type RunStatus, type RunSummary, type TaskSummary } from '../../library/summary.ts'
+import { spelledOut } from '../output.ts'
+import { bold, dim, dotted, type Line, rowsOf, type Span, toned } from './line.ts'
+import { compact, dollars, duration, excerpt, LOOKS, markOf, plural, valueText } from './words.ts'
+
+const FAILURES_NAMED = 5
+const QUESTIONS_SHOWN = 3
+const NEARLY_SPENT = 0.8
+
+/** The time that a run's clocks show: they stand still while nobody works on it. */
+export const clockOf = (run: RunSummary): number => (isLive(run.status) ? Date.now() : run.updatedAt)
+
+export function totals(run: RunSummary): Line {
+  const { agents, usage, budget, kind } = run
+  const against = (spent: number, limit: number | null, write: (figure: number) => string, unit = ''): Span => {
+    if (limit === null) return write(spent) + unit
+    const text = `${write(spent)} of ${write(limit).replace(/\.00$| 00\w$/, '')}${unit}`
+    return toned(spent >= limit * NEARLY_SPENT ? 'yellow' : undefined, text)
+  }
+  const done = agents.completed === agents.total ? '' : `${agents.completed} of `
+  const about = usage.estimated ? '~' : ''
+  const tokens = (count: number) => (count === budget.tokens ? '' : about) + compact(count)
+  return dotted(
+    agents.total > (kind === 'agent' ? 1 : 0) && `${done}${plural(agents.total, 'agent')} done`,
+    agents.failed > (kind === 'agent' && run.status === 'failed' ? 1 : 0) && toned('red', `${agents.failed} failed`),
+    against(tokensOf(usage), budget.tokens, tokens, ' tokens'),
+    usage.costUsd !== null && against(usage.costUsd, budget.usd, dollars),
+    against(run.liveMs + clockOf(run) - run.updatedAt, budget.timeMs, duration),
+  )
+}
+
+/** The result of a goal or of Ralph, which says whether anyone but the worker vouches for it. */
+function verdictOf({ result }: RunSummary): GoalResult | undefined {
+  const { summary, rounds, verified, ...more } = Object(result)
+  const fits = typeof summary === 'string' && typeof rounds === 'number' && typeof verified === 'boolean'
+  return fits && !Object.keys(more).length ? { summary, rounds, verified } : undefined
+}
+
+export const resultText = (run: RunSummary): string => verdictOf(run)?.summary ?? valueText(run.result)
+
+export function standing(run: RunSummary): Span {
+  const { status, reason, questions } = run
+  const verdict = verdictOf(run)
+  if (verdict) return verdict.verified ? toned('green', 'verified') : toned('yellow', `${status}, not verified`)
+  if (questions && isLive(status)) return toned('yellow', 'needs you')
+  return toned(LOOKS[status].tone, status === 'paused' && reason ? `paused (${reason.code})` : status)
+}
+
+export const failuresOf = ({ tasks }: RunStatus): TaskSummary[] =>
+  tasks.filter(({ status, parent, replaced }) => status === 'failed' && parent !== null && !replaced)
+
+export const failureLine = ({ id, label, reason }: TaskSummary): Line => [
+  markOf('failed'),
+  ` ${id} ${label}: `,
+  toned('red', excerpt(reason?.message ?? '')),
+]
+
+export interface Asked extends Question {
+  task: string
+}
+
+export const questionsOf = ({ tasks }: RunStatus): Asked[] =>
+  tasks.flatMap(({ id, questions }) => questions?.map((question) => ({ ...question, task: id })) ?? [])
+
+/** A question is never cut short: a person must see all that they agree to. */
+export function questionLines({ task, kind, text, schema }: Asked): Line[] {
+  const form: Line[] = schema ? [[dim(`  The answer must fit ${JSON.stringify(schema)}`)]] : []
+  const rows = rowsOf(spelledOut(text)).map((row): Line => ['  ', row])
+  return [[toned('yellow', `? ${task} ${kind === 'approval' ? 'needs your approval' : 'asks'}`)], ...rows, ...form]
+}
+
+export const howToAnswer = ({ task, kind }: Asked): Line =>
+  kind === 'approval'
+    ? ['  ', toned('cyan', `baton approve ${task}`), dim('  or  '), toned('cyan', `baton deny ${task}`)]
+    : ['  ', toned('cyan', `baton answer ${task} VALUE`)]
+
+const andMore = (count: number): Line[] => (count > 0 ? [[dim(`… and ${count} more`)]] : [])
+
+export function needsYou(run: RunStatus): Line[] {
+  const asked = questionsOf(run)
+  const shown = asked.slice(0, QUESTIONS_SHOWN).flatMap((each) => [...questionLines(each), howToAnswer(each)])
+  return [...shown, ...andMore(asked.length - QUESTIONS_SHOWN)]
+}
+
+export const reasonLines = ({ status, reason }: RunSummary): Line[] =>
+  reason ? rowsOf(reason.message).map((row) => [toned(status === 'failed' ? 'red' : undefined, row)]) : []
+
+export const advise = (purpose: string, command: string): Line => [dim(`${purpose}: `), toned('cyan', command)]
+
+export function nextCommands(run: RunStatus): Line[] {
+  const { run: id, status, kind, reason } = run
+  const failures = failuresOf(run)
+  const culprit = failures[0]?.id ?? (status === 'failed' && id)
+  const stopped = !isLive(status) && !hasEnded(status)
+  return [
+    culprit && advise('To see why', `baton logs ${culprit}`),
+    failures.length > FAILURES_NAMED && advise('To list them all', `baton status ${id} --all`),
+    failures.length > 0 &&
+      kind === 'workflow' &&
+      hasEnded(status) &&
+      advise('To try only those again', `baton resume ${id} --retry-failed`),
+    // Most reasons name the command themselves, with the flag that mends them.
+    stopped && !reason?.message.includes('baton resume') && advise('To go on', `baton resume ${id}`),
+  ].filter(Array.isArray)
+}
+
+/** The last words on a run that has ended or stopped. */
+export function closing(run: RunStatus): Line[] {
+  const failures = failuresOf(run)
+  return [
+    [markOf(run.status), ' ', bold(run.run), ' ', standing(run), dim(' · '), ...totals(run)],
+    ...failures.slice(0, FAILURES_NAMED).map(failureLine),
+    ...andMore(failures.length - FAILURES_NAMED),
+    ...needsYou(run),
+    ...reasonLines(run),
+    ...nextCommands(run),
+  ]
+}

@@ -1,0 +1,97 @@
+// A run's tasks as rows: name, time, tokens, and what each is doing.
+import { hasEnded, type Status, tokensOf } from '../../kernel/values.ts'
+import { isLive, type RunStatus, type TaskSummary } from '../../library/summary.ts'
+import { clip, table } from './fit.ts'
+import { goalStage } from './goal.ts'
+import { bold, dim, dotted, type Line, type Span, toned } from './line.ts'
+import { isQueued, type Row } from './outline.ts'
+import { clockOf } from './summary.ts'
+import { bar, compact, duration, markOf } from './words.ts'
+
+const NAME_SHARE = 0.42
+
+export interface Page {
+  width: number
+  /** Counts the frames of a view that is redrawn. */
+  frame?: number
+}
+
+export function treeLines(run: RunStatus, rows: readonly Row[], { width, frame }: Page): Line[] {
+  const now = clockOf(run)
+  // Every id begins with the run's, which is left out where room is short.
+  const idOf = (id: string) => (run.run.length > width / 10 ? id.slice(run.run.length) : id)
+
+  function cellsOf(row: Row): Line[] {
+    const indent = '  '.repeat(row.depth + 1)
+    if (row.type === 'rest') return [[indent, dim(`… ${counted(row.tasks)}`)]]
+    if (row.type === 'phase') {
+      const { tasks, title } = row
+      if (!tasks.length) return [[indent, dim(`○ ${title}`)]]
+      const name = [indent, markOf(statusOf(tasks), frame), ' ', bold(title)]
+      return [name, ...figures(tasks, now), progress(tasks, width < 100 ? 10 : 24)]
+    }
+    const { task } = row
+    const mark = task.questions?.length ? toned('yellow', '?') : isQueued(task) ? dim('○') : markOf(task.status, frame)
+    return [[indent, mark, ' ', dim(idOf(task.id)), ' ', task.label], ...figures([task], now), [doing(task)]]
+  }
+
+  // In a view that is redrawn the columns must not move as rows come and go.
+  const most = Math.floor(width * NAME_SHARE)
+  const name = { min: frame === undefined ? 0 : Math.min(most, 44), max: most }
+  const lines = table(rows.map(cellsOf), [name, { min: 7, right: true }, { min: 4, right: true }])
+  return lines.map((line) => clip(line, width))
+}
+
+export function doing(task: TaskSummary): Span {
+  const { status, activity, reason } = task
+  if (status === 'failed') return toned('red', reason?.message ?? status)
+  if (status === 'completed') return ''
+  if (task.goal && isLive(status)) return goalStage(task.goal)
+  if (status === 'waiting') return toned(isQueued(task) ? 'dim' : 'yellow', `waiting for ${activity}`)
+  return status === 'running' ? (activity ?? '') : dim(isQueued(task) ? 'not begun' : status)
+}
+
+/** The time from the first start to the last ending, and the tokens. */
+function figures(tasks: readonly TaskSummary[], now: number): Line[] {
+  let [from, to, tokens] = [Number.POSITIVE_INFINITY, 0, 0]
+  for (const { startedAt = from, endedAt = now, usage } of tasks) {
+    from = Math.min(from, startedAt)
+    to = Math.max(to, endedAt)
+    tokens += tokensOf(usage)
+  }
+  return [[dim(Number.isFinite(from) ? duration(to - from) : '')], [dim(tokens ? compact(tokens) : '')]]
+}
+
+const PRECEDENCE: Status[] = ['running', 'stopping', 'waiting', 'paused', 'interrupted', 'failed', 'cancelled']
+
+const statusOf = (tasks: readonly TaskSummary[]): Status =>
+  PRECEDENCE.find((status) => tasks.some((task) => task.status === status)) ?? 'completed'
+
+function progress(tasks: readonly TaskSummary[], length: number): Line {
+  const count = (status: Status) => tasks.filter((task) => task.status === status).length
+  const [completed, failed] = [count('completed'), count('failed')]
+  return [
+    ...bar(completed, failed, tasks.length, length),
+    ' ',
+    ...dotted(`${completed}/${tasks.length}`, failed > 0 && toned('red', `${failed} failed`)),
+  ]
+}
+
+/** Such as "12 running, 980 queued". A wait is named, since a hundred agents are often held up by one thing. */
+function counted(tasks: readonly TaskSummary[]): string {
+  const counts = new Map<string, number>()
+  for (const task of tasks) {
+    const state = isQueued(task) ? 'queued' : task.status
+    counts.set(state, (counts.get(state) ?? 0) + 1)
+  }
+  const waitsFor = new Set(
+    tasks.filter((task) => task.status === 'waiting' && !isQueued(task)).map((task) => task.activity),
+  )
+  const named = (state: string) =>
+    state === 'waiting' && waitsFor.size === 1 ? `waiting for ${[...waitsFor][0]}` : state
+  const order = [...PRECEDENCE.filter((status) => !hasEnded(status)), 'queued', 'failed', 'cancelled', 'completed']
+  return order
+    .filter((state) => counts.has(state))
+    .map((state) => `${counts.get(state)} ${named(state)}`)
+    .join(', ')
+}
