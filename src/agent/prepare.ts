@@ -6,7 +6,7 @@ import type { Blueprint } from '../kernel/kind.ts'
 import { type Effort, inherit, narrowest, type SandboxMode, type Scope } from '../kernel/scope.ts'
 import type { Task, Voice } from '../kernel/task.ts'
 import type { JsonSchema } from '../kernel/values.ts'
-import type { Definition } from './definitions/index.ts'
+import { type Definition, findDefinition } from './definitions/index.ts'
 import { forkRole } from './prompts.ts'
 import type { Capabilities, Provider } from './provider.ts'
 import { checkSchema } from './schema.ts'
@@ -37,6 +37,8 @@ export interface AgentRequest {
   sandbox?: SandboxMode
   /** A private folder that the caller has made. */
   tree?: string
+  /** Leaves the project's instructions out of its system prompt. */
+  guides?: false
   facts?: Facts
 }
 
@@ -68,9 +70,10 @@ export async function prepareAgent(
     provider: providerName,
     type: definition?.name,
     persona,
-    tools: intersect(request.role, restriction),
+    tools: intersect(intersect(request.role, definition?.role), restriction),
     withoutTools: withoutTools.length ? withoutTools : undefined,
     maxSteps: definition?.maxTurns,
+    guides: request.guides,
     fork,
     worktree: isolated ? { apply: request.apply ?? false } : undefined,
   }
@@ -111,16 +114,15 @@ export function labelOf(text: string): string {
 /** `--agent` names a provider or a definition. A definition shapes the run's own agents, not those they delegate to. */
 export async function chooseAgent(services: Services, type?: string, parent?: Task) {
   const { agent } = services.settings
-  const find = async (name: string) => (await import('./definitions/index.ts')).findDefinition(services, name)
-  const base = services.hasProvider(agent) ? undefined : await find(agent)
-  const definition = type ? await find(type) : parent?.record.kind === 'agent' ? undefined : base
+  const base = services.hasProvider(agent) ? undefined : await findDefinition(services, agent)
+  const definition = type ? await findDefinition(services, type) : parent?.record.kind === 'agent' ? undefined : base
   return { definition, providerName: definition?.provider ?? (base ? (base.provider ?? 'builtin') : agent) }
 }
 
 async function scopeOf(services: Services, request: AgentRequest, definition?: Definition, parent?: Task) {
   const { tree, cwd } = request
   const name = request.model ?? definition?.model
-  const anyProvider = request.model ? request.anyProvider : services.trusted || !definition?.fromRepository
+  const anyProvider = request.model ? request.anyProvider : !definition?.untrusted
   const scope: Scope = {
     tree,
     model: name === undefined ? undefined : await services.models.resolve(name, { anyProvider }),

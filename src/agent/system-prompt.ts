@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
 import path from 'node:path'
+import { foldersInRepository } from '../config/repository.ts'
 import { BatonError } from '../kernel/errors.ts'
 import type { Place } from '../workspace/types.ts'
 import { quote } from './inbox.ts'
@@ -14,7 +15,8 @@ export function systemPrompt({ spec, scope, record }: AgentTask, services: Servi
   if (spec.fork) return spec.fork.system
   const where = surroundings(scope.tree ? undefined : place.cwd, place.mode, services.settings.network)
   const role = record.parent === null ? AS_ROOT : AS_CHILD
-  return [CONDUCT, `${role}\n${where}`, ...guides(services), spec.persona].filter(Boolean).join('\n\n')
+  const instructions = spec.guides === false ? [] : guides(services)
+  return [CONDUCT, `${role}\n${where}`, ...instructions, spec.persona].filter(Boolean).join('\n\n')
 }
 
 /** The project's own instructions, from the top of the repository down to the workspace. */
@@ -42,13 +44,4 @@ function guideFiles(services: Services): string[] {
   const files = found.get(services) ?? foldersInRepository(services.workspace.root).flatMap(guideIn)
   found.set(services, files)
   return files
-}
-
-function foldersInRepository(root: string): string[] {
-  const folders = [root]
-  for (let folder = root; !existsSync(path.join(folder, '.git')); folders.unshift(folder)) {
-    if (folder === path.dirname(folder)) return [root]
-    folder = path.dirname(folder)
-  }
-  return folders
 }

@@ -1,7 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import path from 'node:path'
 import * as z from 'zod'
-import { BatonError, messageOf } from '../kernel/errors.ts'
+import { readJson } from './files.ts'
+import { layer, narrowing } from './layers.ts'
+import { CONFIG_FILE, MCP_FILE, openRepository, type Repository } from './repository.ts'
 import { type Config, configSchema } from './schema.ts'
 
 export interface LoadedConfig {
@@ -11,16 +13,29 @@ export interface LoadedConfig {
   warnings: string[]
 }
 
-export async function loadConfig(home: string, _cwd: string): Promise<LoadedConfig> {
-  return { config: readConfig(path.join(home, 'config.json')), trusted: false, warnings: [] }
-}
+const mcpFileSchema = z.object({ mcpServers: configSchema.shape.mcpServers })
 
-function readConfig(file: string): Config {
-  if (!existsSync(file)) return {}
-  try {
-    return configSchema.parse(JSON.parse(new TextDecoder().decode(readFileSync(file))))
-  } catch (error) {
-    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)
-    throw new BatonError('invalid', `Cannot use ${file}. Correct it or remove it:\n${cause}`)
+/** The home's config, and over it the repository's. The workspace need not exist. */
+export const loadConfig = async (home: string, cwd: string): Promise<LoadedConfig> =>
+  configOf(home, openRepository(home, cwd))
+
+export function configOf(home: string, { folders, read, trusted }: Repository): LoadedConfig {
+  let config = readJson(path.join(home, 'config.json'), configSchema) ?? {}
+  let servers: Config = {}
+  const warnings: string[] = []
+  const passOver = (what: string) => warnings.push(`Passed over ${what}. To allow it, read it and run: baton trust`)
+
+  for (const folder of folders.toReversed()) {
+    const configFile = path.join(folder, CONFIG_FILE)
+    const wanted = readJson(configFile, configSchema, read)
+    if (wanted) {
+      const { kept, passedOver } = trusted ? { kept: wanted, passedOver: [] } : narrowing(config, wanted)
+      config = layer(config, kept)
+      if (passedOver.length) passOver(`${passedOver.join(', ')} in ${configFile}`)
+    }
+    const mcpFile = path.join(folder, MCP_FILE)
+    if (trusted) servers = layer(servers, readJson(mcpFile, mcpFileSchema, read) ?? {})
+    else if (existsSync(mcpFile)) passOver(mcpFile)
   }
+  return { config: layer(servers, config), trusted, warnings }
 }

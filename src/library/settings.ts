@@ -1,24 +1,11 @@
 import { realpathSync, statSync } from 'node:fs'
+import { DEFAULTS } from '../config/defaults.ts'
 import { type Flags, flagsSchema } from '../config/flags.ts'
 import type { Config } from '../config/schema.ts'
 import { BatonError } from '../kernel/errors.ts'
 import { LIMITS } from '../kernel/limits.ts'
 import type { Settings } from '../kernel/settings.ts'
 import { chooseModel } from '../models/index.ts'
-
-const DEFAULTS = {
-  agent: 'builtin',
-  sandbox: 'workspace-write',
-  network: false,
-  approvals: 'refuse',
-  budgetTokens: null,
-  budgetUsd: 50,
-  budgetTimeMs: null,
-  concurrency: 16,
-  maxAgents: 1000,
-  maxDepth: 3,
-  maxSteps: 500,
-} as const
 
 type Parsed = ReturnType<typeof flagsSchema.parse>
 

@@ -1,6 +1,7 @@
 // Starting and resuming. Both refuse what they can before anything is stored, and then hand the run to an owner.
 import { randomBytes } from 'node:crypto'
 import path from 'node:path'
+import { definitionWarnings } from '../agent/definitions/index.ts'
 import { chooseAgent } from '../agent/prepare.ts'
 import type { Flags } from '../config/flags.ts'
 import { type LoadedConfig, loadConfig } from '../config/load.ts'
@@ -148,5 +149,8 @@ async function announce(
   ].filter(Boolean)
   const none = priced ? 'no budget' : 'no budget (its price is unknown; --budget-tokens sets one)'
   const banner = `${services.run} runs on ${payer}, with ${limits.length ? `a budget of ${limits.join(', ')}` : none}.`
-  return { banner, warnings: [...loaded.warnings, ...services.workspace.warnings()] }
+  return {
+    banner,
+    warnings: [...loaded.warnings, ...(await definitionWarnings(services)), ...services.workspace.warnings()],
+  }
 }
