@@ -1,0 +1,102 @@
+// Keeping an index in step with a folder. `git add` will not do: it records a nested repository as a commit instead of
+// its files, and starts a git in there, under config that an agent may have written.
+import fs from 'node:fs'
+import { orNothing } from '../paths.ts'
+import { foldersAbove, type GitCommand, onDisk, type RawPath } from './command.ts'
+
+export const statAt = (folder: string, raw: RawPath): fs.Stats | undefined =>
+  orNothing(() => fs.lstatSync(onDisk(folder, raw), { throwIfNoEntry: false }))
+
+/** Claude Code's sandbox mounts over these where they are missing, and a killed one leaves them behind. */
+const isPlaceholder = (raw: RawPath, stats: fs.Stats) =>
+  stats.size === 0 && (stats.mode & 0o222) === 0 && /(^|\/)\./.test(raw)
+
+/** The usual ignore rules, and these paths whatever any `.gitignore` says. */
+export const excluding = (hidden: string[]): string[] => [
+  '--exclude-standard',
+  ...hidden.map((file) => `--exclude=/${file.replace(/[\\*?[ ]/g, '\\$&')}`),
+]
+
+/** One folder, and the index that is being brought up to date with it. */
+export class Staging {
+  readonly git: GitCommand
+  readonly folder: string
+  /** Whether the index was written to. */
+  changed = false
+  /** Whether a `.gitignore` was among the changes. */
+  rulesChanged = false
+  /** The nested repositories that were new to the index. */
+  readonly nested = new Set<RawPath>()
+  /** Git compares times in whole seconds, so it would miss a second change to these, which are dated back. */
+  readonly backdated = new Map<RawPath, number>()
+  readonly #idLength: number
+
+  constructor(git: GitCommand, folder: string, idLength: number) {
+    this.git = git
+    this.folder = folder
+    this.#idLength = idLength
+  }
+
+  /** Takes in every change, and every new file that is not ignored. */
+  async catchUp(hidden: string[], isLarge: boolean): Promise<void> {
+    const others = ['ls-files', '-z', '--others', ...excluding(hidden)]
+    // One process is the quickest on few files. On many, `diff-files` looks at them on every core.
+    const listings = isLarge ? [others, ['diff-files', '-z', '--name-only']] : [[...others, '--modified']]
+    for (let again = true; again; ) {
+      const paths = (await Promise.all(listings.map((args) => this.git.records(args)))).flat()
+      const nested = paths.filter((raw) => raw.endsWith('/') && !this.nested.has(raw.slice(0, -1)))
+      const folders = await this.stage(paths.filter((raw) => !raw.endsWith('/')))
+      // Git looks into a nested repository once the index has a path in it. The next listing finds this one missing.
+      await this.#setEntries(nested.map((raw) => `100644 ${'1'.repeat(this.#idLength)}\t${raw}.baton-entry`))
+      for (const raw of nested) this.nested.add(raw.slice(0, -1))
+      again = nested.length + folders > 0
+    }
+  }
+
+  /** Makes the index say of these paths what the disk does, and tells how many of them are now folders. */
+  async stage(paths: RawPath[]): Promise<number> {
+    const files: RawPath[] = []
+    const gone: RawPath[] = []
+    const isReachable = this.#reachable()
+    let folders = 0
+    for (const raw of paths) {
+      const stats = isReachable(raw) ? statAt(this.folder, raw) : undefined
+      if (stats && isPlaceholder(raw, stats)) continue
+      this.rulesChanged ||= raw.endsWith('.gitignore')
+      if (stats?.isDirectory()) folders++
+      if (!stats?.isFile() && !stats?.isSymbolicLink()) gone.push(raw)
+      else {
+        files.push(raw)
+        if (Date.now() - stats.ctimeMs < 1000 && Math.floor(stats.mtimeMs / 1000) < Math.floor(stats.ctimeMs / 1000))
+          this.backdated.set(raw, stats.ctimeMs)
+      }
+    }
+    await this.remove(gone)
+    await this.#update(['--add', '--remove', '--replace', '--stdin'], files)
+    return folders
+  }
+
+  remove(paths: RawPath[]): Promise<void> {
+    return this.#setEntries(paths.map((raw) => `0 ${'0'.repeat(this.#idLength)}\t${raw}`))
+  }
+
+  #setEntries(entries: string[]): Promise<void> {
+    return this.#update(['--index-info'], entries)
+  }
+
+  async #update(args: string[], records: string[]): Promise<void> {
+    if (!records.length) return
+    this.changed = true
+    await this.git.records(['update-index', '-z', ...args], records)
+  }
+
+  /** A path that leads through a link is not in the folder. */
+  #reachable(): (raw: RawPath) => boolean {
+    const known = new Map<RawPath, boolean>()
+    const isFolder = (raw: RawPath) => {
+      if (!known.has(raw)) known.set(raw, statAt(this.folder, raw)?.isDirectory() ?? false)
+      return known.get(raw)
+    }
+    return (raw) => foldersAbove(raw).every(isFolder)
+  }
+}
