@@ -57,7 +57,7 @@ async function turn({ task, services, place, schema }: Turn): Promise<Outcome> {
 }
 
 /** The turn's outcome if it is over. If it is not, whatever the model needs to be told has been written. */
-async function conclude(task: AgentTask, turn: Progress, schema?: JsonSchema): Promise<Outcome | undefined> {
+export async function conclude(task: AgentTask, turn: Progress, schema?: JsonSchema): Promise<Outcome | undefined> {
   const { maxSteps, limits } = task.run.settings
   if (schema && turn.submission) return completed(submitted(schema, turn.submission))
   if (turn.stopped === 'finished' && (!schema || expectsMore(task))) return completed(turn.text)

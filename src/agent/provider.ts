@@ -39,6 +39,8 @@ export interface Turn {
 export interface Provider {
   name: string
   capabilities: Capabilities
+  /** It has models of its own, and takes their names as they were written, in `spec.model`. */
+  ownModels?: true
   /** Throws, with the remedy, if it cannot work here. Called before each agent exists, so it should remember. */
   check?(services: Services, model: string | undefined): Promise<void>
   /** Which model or account pays, for the line that a run starts with, and whether its cost can be counted. */

@@ -11,6 +11,8 @@ export interface History {
 /** An agent's task. Its model, effort, folder and sandbox are in its scope, and its prompt is its first message. */
 export interface AgentSpec {
   provider: string
+  /** For a provider with models of its own. */
+  model?: string
   /** The name of its definition. */
   type?: string
   /** Added to its system prompt, or for a fork put in its first message. */

@@ -23,7 +23,7 @@ const roles = z.enum(['worker', 'planner', 'verifier', 'evaluator', 'strategist'
 
 const mcpServer = z.union([
   z.object({ command: z.string(), args: z.array(z.string()).optional(), env: names.optional() }),
-  z.object({ url: z.string(), headers: names.optional() }),
+  z.object({ url: z.string(), type: z.string().optional(), headers: names.optional() }),
 ])
 
 /** `config.json`: a default for any flag, and what has no flag. */
@@ -35,6 +35,8 @@ export const configSchema = z.strictObject({
   models: z.record(z.string(), modelFacts).optional(),
   goalRoles: z.partialRecord(roles, role).optional(),
   mcpServers: z.record(z.string(), mcpServer).optional(),
+  /** More folders that a confined ACP agent may write. */
+  acpFolders: z.array(z.string()).optional(),
   limits: z.partialRecord(z.enum(Object.keys(LIMITS) as (keyof Limits)[]), z.int().positive()).optional(),
 })
 

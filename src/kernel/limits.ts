@@ -67,6 +67,12 @@ export const LIMITS = {
   goalRestoreFileBytes: MiB,
   goalItemBytes: 8192,
 
+  /** A vendor that runs no tool and says nothing for this long is restarted. */
+  vendorSilenceMs: 20 * MINUTE,
+  vendorRestarts: 1,
+  mcpConnectMs: 30 * SECOND,
+  mcpCallMs: 10 * MINUTE,
+
   queuedWorkspaceBytes: 512 * MiB,
 }
 

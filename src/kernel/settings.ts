@@ -7,6 +7,8 @@ export interface Settings {
   cwd: string
   /** `provider/id`. Absent when only vendors work, or when nothing will call a model. */
   model?: string
+  /** `--model` as it was typed. A vendor keeps its own default unless a person named one for this run. */
+  modelFlag?: string
   baseUrl?: string
   contextWindow?: number
   /** Who runs the agents: a provider's name, `acp:COMMAND` or a definition's name. */
