@@ -3,7 +3,7 @@ import path from 'node:path'
 import { BatonError } from '../kernel/errors.ts'
 import type { Facts } from '../kernel/events.ts'
 import type { Blueprint } from '../kernel/kind.ts'
-import { type Effort, inherit, narrowest, type SandboxMode, type Scope } from '../kernel/scope.ts'
+import { type Effort, narrowest, type SandboxMode, type Scope } from '../kernel/scope.ts'
 import type { Task, Voice } from '../kernel/task.ts'
 import type { JsonSchema } from '../kernel/values.ts'
 import { type Definition, findDefinition } from './definitions/index.ts'
@@ -58,8 +58,10 @@ export async function prepareAgent(
   const { persona, disallowedTools = [] } = definition ?? {}
   demand(provider, { schema, fork, persona, toolFilter: restriction ?? definition?.disallowedTools })
 
-  const scope = await scopeOf(services, request, definition, parent)
-  await provider.check?.(services, inherit(parent?.scope ?? {}, scope).model)
+  const scope = scopeOf(services, request, definition, parent)
+  const model = await modelOf(services, provider, request, definition, parent)
+  if (!provider.ownModels) scope.model = model
+  await provider.check?.(services, model)
   const isolated = Boolean(request.isolation ?? definition?.isolation)
   if (request.apply && !isolated) throw new BatonError('invalid', '`apply` needs `isolation: "worktree"`.')
   if (isolated && request.cwd) throw new BatonError('invalid', '`cwd` and `isolation` exclude each other. Give one.')
@@ -68,6 +70,7 @@ export async function prepareAgent(
   const withoutTools = [...(request.withoutTools ?? []), ...disallowedTools]
   const spec: AgentSpec = {
     provider: providerName,
+    model: provider.ownModels && model,
     type: definition?.name,
     persona,
     tools: intersect(intersect(request.role, definition?.role), restriction),
@@ -119,13 +122,30 @@ export async function chooseAgent(services: Services, type?: string, parent?: Ta
   return { definition, providerName: definition?.provider ?? (base ? (base.provider ?? 'builtin') : agent) }
 }
 
-async function scopeOf(services: Services, request: AgentRequest, definition?: Definition, parent?: Task) {
-  const { tree, cwd } = request
+/** The model that was asked for, or else the parent's. Undefined stands for the run's, or the provider's default. */
+async function modelOf(
+  services: Services,
+  provider: Provider,
+  request: AgentRequest,
+  definition?: Definition,
+  parent?: Task,
+) {
   const name = request.model ?? definition?.model
+  if (provider.ownModels) {
+    const above = parent?.record.kind === 'agent' ? (parent.spec as AgentSpec) : undefined
+    return name ?? (above?.provider === provider.name ? above.model : undefined)
+  }
+  const inherited = parent?.scope.model
+  if (name === undefined || name.toLowerCase() === 'inherit') return inherited
   const anyProvider = request.model ? request.anyProvider : !definition?.untrusted
+  // A child that names the run's model must not fall back on its parent's other one.
+  return (await services.models.resolve(name, { anyProvider })) ?? (inherited && (await services.models.get()).name)
+}
+
+function scopeOf(services: Services, request: AgentRequest, definition?: Definition, parent?: Task) {
+  const { tree, cwd } = request
   const scope: Scope = {
     tree,
-    model: name === undefined ? undefined : await services.models.resolve(name, { anyProvider }),
     effort: request.effort ?? definition?.effort,
     sandbox: request.sandbox ? narrowest(request.sandbox, definition?.sandbox) : definition?.sandbox,
   }

@@ -20,7 +20,7 @@ export function systemPrompt({ spec, scope, record }: AgentTask, services: Servi
 }
 
 /** The project's own instructions, from the top of the repository down to the workspace. */
-function guides(services: Services): string[] {
+export function guides(services: Services): string[] {
   const place = services.workspace.at({})
   return guideFiles(services).flatMap((file) => {
     if (!existsSync(file)) return []

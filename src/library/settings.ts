@@ -28,7 +28,7 @@ export function newSettings(cwd: string, flags: Parsed, config: Config, env: Nod
   const configured = overlay({ ...DEFAULTS, cwd, limits: LIMITS }, parseFlags(config), config, env)
   const model = env.BATON_MODEL || configured.model || chooseModel(env)
   const settings = overlay(configured, { model, ...given(flags) }, config, env)
-  return { ...settings, baseUrl: flags.baseUrl ?? endpointFor(settings.model, config, env) }
+  return { ...settings, modelFlag: flags.model, baseUrl: flags.baseUrl ?? endpointFor(settings.model, config, env) }
 }
 
 /** What a run stored, with the flags that a person has given since, and the config's limits as they now are. */
@@ -39,7 +39,7 @@ export function overlay(stored: Settings, flags: Parsed, config: Config, env: No
     ...stored,
     // An endpoint is one provider's: another's key must never be sent to it.
     ...(moved && { baseUrl: endpointFor(flags.model, config, env) }),
-    ...given({ ...rest, budgetTimeMs: budgetTime }),
+    ...given({ ...rest, budgetTimeMs: budgetTime, modelFlag: flags.model }),
     limits: { ...LIMITS, ...config.limits },
   }
 }

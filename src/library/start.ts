@@ -133,6 +133,8 @@ async function announce(
 ): Promise<Announcement> {
   const provider = await services.provider((await chooseAgent(services)).providerName)
   await provider.check?.(services, undefined)
+  // A server that cannot be reached is better refused now than found in the middle of the work.
+  if (Object.keys(services.config.mcpServers ?? {}).length) await services.tools()
   const { payer, priced } = (await provider.billing?.(services)) ?? { payer: provider.name, priced: false }
   if (askedUsd && !priced) {
     const remedy = 'Use --budget-tokens, or give its price under `models` in config.json.'
