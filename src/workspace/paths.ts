@@ -44,7 +44,7 @@ export const searchPath = (env: NodeJS.ProcessEnv): string[] => (env.PATH ?? '/u
 
 function isProgram(file: string): boolean {
   const stats = orNothing(() => fs.statSync(file, { throwIfNoEntry: false }))
-  return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0
+  return Boolean(stats?.isFile() && stats.mode & 0o111)
 }
 
 /** The program that a shell in `cwd` would run for this name. */

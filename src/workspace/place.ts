@@ -1,8 +1,8 @@
 import path from 'node:path'
 import { BatonError } from '../kernel/errors.ts'
-import { realPath } from './paths.ts'
+import { entryAt, realPath } from './paths.ts'
 import { createPolicy, type Policy, type Position } from './permissions/policy.ts'
-import { pathsWith, ruleFor } from './permissions/rules.ts'
+import { isUnreadable, pathsWith, ruleFor } from './permissions/rules.ts'
 import type { Runner } from './process/runner.ts'
 import type { Site } from './site.ts'
 import type { Place } from './types.ts'
@@ -16,7 +16,7 @@ export function createPlace(site: Site, position: Position, runner: () => Promis
       if (given.includes('\0')) throw new BatonError('invalid', 'A path cannot contain a NUL character.')
       const expanded = given.replace(/^~(?=\/|$)/, () => site.userHome)
       const file = realPath(path.resolve(position.cwd, expanded))
-      return isOpen ? file : permit(site, policy, asCommandsSee(site, policy, file), access)
+      return isOpen ? file : permit(site, policy, asCommandsSee(site, policy, file, access), access)
     },
     unreadable: () => (isOpen ? [] : pathsWith(policy.forReading(), 'hidden', 'replaced')),
     paths() {
@@ -34,10 +34,12 @@ export function createPlace(site: Site, position: Position, runner: () => Promis
 }
 
 /** Under bubblewrap a command's `/tmp` is the run's private folder, so it is for the file tools too. */
-function asCommandsSee(site: Site, policy: Policy, file: string): string {
+function asCommandsSee(site: Site, policy: Policy, file: string, access: 'read' | 'write'): string {
   const rule = ruleFor(policy.forReading(), file)
-  if (rule.path !== '/tmp' || rule.access !== 'replaced') return file
-  return site.sandbox().kind === 'bubblewrap' ? realPath(path.join(site.temp, path.relative('/tmp', file))) : file
+  if (rule.path !== '/tmp' || rule.access !== 'replaced' || site.sandbox().kind !== 'bubblewrap') return file
+  const own = realPath(path.join(site.temp, path.relative('/tmp', file)))
+  // Whoever reads a file that only the host has should hear that it is hidden, and not that it is missing.
+  return access === 'read' && !entryAt(own) && entryAt(file) ? file : own
 }
 
 function permit(site: Site, policy: Policy, file: string, access: 'read' | 'write'): string {
@@ -45,7 +47,7 @@ function permit(site: Site, policy: Policy, file: string, access: 'read' | 'writ
     new BatonError('denied', `Cannot ${access} ${file}: ${why}. \`--sandbox ${mode}\` would allow it.`)
 
   const rule = ruleFor(policy.forReading(), file)
-  if (rule.access === 'hidden' || rule.access === 'replaced') throw deny('the sandbox hides it')
+  if (isUnreadable(rule.access)) throw deny('the sandbox hides it')
   if (access === 'read') return file
 
   if (policy.mode === 'read-only') {

@@ -43,6 +43,7 @@ export function createSite({ settings, home: givenHome, run, env, secrets = [] }
   const scratch = path.join(realPath(path.resolve(env.TMPDIR || '/tmp')), `baton-${randomName()}`)
   const temp = path.join(scratch, 'tmp')
   const watchdog = new Watchdog(settings.limits.stopGraceMs)
+  const makeFoldersOnce = once(() => makeFolders(scratch, temp))
   const isPublic = (name: string) => !name.startsWith('BATON_') && !secrets.includes(name)
   return {
     settings,
@@ -55,15 +56,19 @@ export function createSite({ settings, home: givenHome, run, env, secrets = [] }
     temp,
     watchdog,
     sandbox: once(() => findSandbox(env)),
-    makeScratch: once(() => {
+    makeScratch() {
       watchdog.removeAtEnd(scratch)
-      try {
-        fs.mkdirSync(scratch, { mode: 0o700 })
-        fs.mkdirSync(temp)
-      } catch (error) {
-        const remedy = 'Set TMPDIR to a folder that you can write.'
-        throw new BatonError('unavailable', `Cannot make a temporary folder: ${messageOf(error)}. ${remedy}`)
-      }
-    }),
+      makeFoldersOnce()
+    },
+  }
+}
+
+function makeFolders(scratch: string, temp: string): void {
+  try {
+    fs.mkdirSync(scratch, { mode: 0o700 })
+    fs.mkdirSync(temp)
+  } catch (error) {
+    const remedy = 'Set TMPDIR to a folder that you can write.'
+    throw new BatonError('unavailable', `Cannot make a temporary folder: ${messageOf(error)}. ${remedy}`)
   }
 }

@@ -24,8 +24,10 @@ const write = defineTool({
   name: 'write',
   description: 'Create a file and its folders, or replace it whole. To change part of a file, use edit.',
   input: z.object({ path, content: z.string() }),
-  run: ({ path, content }, { place }) =>
-    `${writeFile(place, path, content) === 'created' ? 'Created' : 'Replaced'} ${path}.`,
+  run({ path, content }, { place }) {
+    const { isNew, isTemporary } = writeFile(place, path, content)
+    return `${isNew ? 'Created' : 'Replaced'} ${path}.${isTemporary ? ' It is private to this run, and goes when it stops.' : ''}`
+  },
 })
 
 const edit = defineTool({

@@ -1,4 +1,5 @@
 import { BatonError } from '../../kernel/errors.ts'
+import { startOf } from '../preview.ts'
 
 export interface Replacement {
   oldText: string
@@ -76,24 +77,23 @@ const squeeze = (line: string) => line.replace(/\s+/g, '')
 
 /** The likeliest reason for a miss, with the file's own words where they would mend the call. */
 function hint(text: string, oldText: string, newText: string): string {
-  if (/^\d+\t/.test(oldText)) return 'Leave out the line numbers and the tab that read puts before each line.'
+  if (/^\d+\t/.test(oldText)) return 'Leave out the line number and the tab that read puts before each line.'
+  const [appliedAt] = newText.trim().length > 3 ? linesAt(text, occurrences(text, newText, text.length)) : []
+  const applied = appliedAt ? `new_text is already at line ${appliedAt}. ` : ''
+  const near = nearest(text.split('\n'), oldText.trim().split('\n'))
+  if (!near) return `${applied}Read the file again and copy the text exactly.`
+  return `${applied}Copy it exactly, with its whitespace. The nearest text, from line ${near.line}:\n${near.text}`
+}
 
-  const lines = text.split('\n')
-  const wanted = oldText.trim().split('\n').map(squeeze)
-  const squeezed = lines.map(squeeze)
-  const longest = wanted.reduce((best, line) => (line.length > best.length ? line : best))
-  // The longest line that is in the file at all says best where the text was meant to be.
-  const known = new Set(squeezed)
-  const anchor =
-    wanted.filter((line) => line.length > 3 && known.has(line)).sort((a, b) => b.length - a.length)[0] ?? longest
-  const found = anchor
-    ? squeezed.findIndex((line) => (known.has(anchor) ? line === anchor : line.includes(anchor)))
-    : -1
-
-  const [already] = newText.trim().length > 3 ? linesAt(text, occurrences(text, newText, text.length)) : []
-  const applied = already ? `new_text is already at line ${already}. ` : ''
-  if (found < 0) return `${applied}Read the file again and copy the text exactly.`
-  const first = Math.max(0, found - wanted.indexOf(anchor))
-  const nearest = lines.slice(first, first + wanted.length).join('\n')
-  return `${applied}Copy it exactly, with its whitespace. The nearest text, from line ${first + 1}:\n${nearest.slice(0, 2000)}`
+/** Whitespace aside, the longest wanted line that is in the file says best where the text was meant to be. */
+function nearest(lines: string[], wanted: string[]): { line: number; text: string } | undefined {
+  const haystack = lines.map(squeeze).join('\n')
+  const needles = wanted.map((line, index) => ({ needle: squeeze(line), index }))
+  for (const { needle, index } of needles.sort((a, b) => b.needle.length - a.needle.length).slice(0, 5)) {
+    const [found] = needle ? linesAt(haystack, occurrences(haystack, needle, haystack.length)) : []
+    if (!found) continue
+    const line = Math.max(1, found - index)
+    return { line, text: startOf(lines.slice(line - 1, line - 1 + wanted.length).join('\n'), 2000) }
+  }
+  return undefined
 }

@@ -1,22 +1,24 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { orNothing, randomName } from '../paths.ts'
+import { entryAt, isWithin, orNothing, randomName } from '../paths.ts'
 import type { Place } from '../types.ts'
 import { explained, inFolder, makeFolder, refuseUnlessFile } from './open.ts'
 
-export function writeFile(place: Place, given: string, content: string): 'created' | 'replaced' {
+export function writeFile(place: Place, given: string, content: string): { isNew: boolean; isTemporary: boolean } {
   const file = place.resolve(given, 'write')
   try {
     makeFolder(path.dirname(file))
-    return replaceFile(file, content)
+    const isNew = !entryAt(file)
+    replaceFile(file, content)
+    return { isNew, isTemporary: place.mode !== 'full-access' && !isWithin(place.root, file) }
   } catch (error) {
     throw explained(error, 'write', file)
   }
 }
 
 /** The file is at all times the old one or the new one, and is on disk before the log can say that it was written. */
-export function replaceFile(file: string, content: string): 'created' | 'replaced' {
-  return inFolder(path.dirname(file), (held) => {
+export function replaceFile(file: string, content: string): void {
+  inFolder(path.dirname(file), (held) => {
     const target = path.join(held, path.basename(file))
     const old = fs.lstatSync(target, { throwIfNoEntry: false })
     if (old) {
@@ -41,7 +43,6 @@ export function replaceFile(file: string, content: string): 'created' | 'replace
       fs.closeSync(fd)
     }
     orNothing(() => syncFolder(held))
-    return old ? 'replaced' : 'created'
   })
 }
 

@@ -13,14 +13,20 @@ export interface Position {
   mode: SandboxMode
 }
 
+/** What one process gets beyond its place's rules. */
+export interface Grants {
+  writable: string[]
+  vendorLogins?: boolean
+}
+
 /** The rules of one place. They do not apply under `full-access`. */
 export interface Policy extends Position {
   /** Enough to decide a read. Worked out once, since reads are many. */
   forReading(): Rules
   /** Worked out anew each time: a repository or a `.claude` folder can appear during a run. */
   forWriting(): Rules
-  /** The rules whose paths exist, for a process that starts now. `grants` are laid over the place's own. */
-  forProcess(grants?: Rules): Rules
+  /** The rules whose paths exist, for a process that starts now. */
+  forProcess(grants?: Grants): Rules
 }
 
 export function createPolicy(site: Site, position: Position): Policy {
@@ -29,10 +35,15 @@ export function createPolicy(site: Site, position: Position): Policy {
   const forReading = once(() => basicRules(site, position))
   const configured = once(() => configuredPaths(root, site.env))
 
-  function build(grants: Rules, isForProcess: boolean): Rules {
-    const rules = new Map([...forReading(), ...grants])
+  function build(grants?: Grants): Rules {
+    const rules = new Map(forReading())
+    if (grants?.vendorLogins) for (const login of vendorLogins(site)) rules.delete(login)
+    for (const file of grants?.writable ?? []) rules.set(file, 'write')
+
     const repository = findRepository(root, isTree)
-    const guarded = [path.join(root, '.baton'), path.join(root, '.claude')].filter(entryAt)
+    const guarded = ['.baton', '.claude', ...(repository ? [] : ['.git'])]
+      .map((name) => path.join(root, name))
+      .filter(entryAt)
     if (repository) {
       const { writable, readOnly } = repositoryRules(repository, isTree)
       rules.set(repository.common, 'read')
@@ -43,7 +54,7 @@ export function createPolicy(site: Site, position: Position): Policy {
     // Only what is writable is narrowed: a link planted at one of these paths must not uncover a hidden one.
     const narrow = (paths: string[]) =>
       paths.map((file) => realPath(file)).filter((file) => ruleFor(rules, file).access === 'write')
-    if (repository && isForProcess) holdOpenings(site, repository, hookFolders, narrow)
+    if (repository && grants) holdOpenings(site, repository, hookFolders, narrow)
     for (const file of narrow([...guarded, ...files, ...hookFolders])) rules.set(file, 'read')
     return rules
   }
@@ -51,10 +62,10 @@ export function createPolicy(site: Site, position: Position): Policy {
   return {
     ...position,
     forReading,
-    forWriting: () => build(new Map(), false),
-    forProcess(grants = new Map()) {
+    forWriting: () => build(),
+    forProcess(grants = { writable: [] }) {
       site.makeScratch()
-      return new Map([...build(grants, true)].filter(([file]) => entryAt(file)))
+      return new Map([...build(grants)].filter(([file]) => entryAt(file)))
     },
   }
 }

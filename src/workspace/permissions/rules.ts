@@ -4,6 +4,8 @@ import { upFrom } from '../paths.ts'
 /** `replaced` is a folder of the host's for which a command gets one of its own. */
 export type Access = 'write' | 'read' | 'hidden' | 'replaced'
 
+export const isUnreadable = (access: Access): boolean => access === 'hidden' || access === 'replaced'
+
 /** By real path. A rule covers all that is below its path, and the deepest wins. What none covers can be read. */
 export type Rules = ReadonlyMap<string, Access>
 

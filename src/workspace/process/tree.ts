@@ -16,6 +16,8 @@ export interface Tree {
 }
 
 const POLL_MS = 20
+/** What SIGKILL has not ended after this long is stuck in the kernel, and runs no more code of its own. */
+const STUCK_MS = 5000
 
 const identity = ({ pid, startedAt }: Process) => `${pid}@${startedAt}`
 
@@ -23,22 +25,24 @@ const identity = ({ pid, startedAt }: Process) => `${pid}@${startedAt}`
 export async function endTree(tree: Tree, graceMs: number): Promise<void> {
   const seen = new Set<string>()
   const beyondReach = new Set<string>()
-  const started = performance.now()
-  let asked = false
-  for (;;) {
-    const members = membersOf(tree, await listProcesses(), seen).filter((one) => !beyondReach.has(identity(one)))
-    const waitedMs = performance.now() - started
-    // What SIGKILL has not ended by now is stuck in the kernel, and runs no more code of its own.
-    if (members.length === 0 || waitedMs > graceMs + 250 * POLL_MS) return
-    // One round of SIGTERM only: what starts after it may be the cleaning up.
-    const signal: NodeJS.Signals | undefined = asked ? (waitedMs >= graceMs ? 'SIGKILL' : undefined) : 'SIGTERM'
-    for (const member of members) {
-      seen.add(identity(member))
-      if (!signal || (signal === 'SIGTERM' && tree.contained && member.pid === tree.leader)) continue
-      if (!orNothing(() => process.kill(member.pid, signal))) beyondReach.add(identity(member))
-    }
-    asked = true
+  const look = async () => {
+    const members = membersOf(tree, await listProcesses(), seen)
+    for (const member of members) seen.add(identity(member))
+    return members.filter((member) => !beyondReach.has(identity(member)))
+  }
+  const send = (signal: NodeJS.Signals, targets: Process[]) => {
+    for (const one of targets) if (!orNothing(() => process.kill(one.pid, signal))) beyondReach.add(identity(one))
+  }
+
+  let members = await look()
+  // With only bubblewrap and its process 1, the command is over, or has not begun and would miss a SIGTERM.
+  const killAt = performance.now() + (tree.contained && members.length <= 2 ? 0 : graceMs)
+  // Once only: what starts after it may be the cleaning up.
+  send('SIGTERM', tree.contained ? members.filter(({ pid }) => pid !== tree.leader) : members)
+  while (members.length > 0 && performance.now() < killAt + STUCK_MS) {
+    if (performance.now() >= killAt) send('SIGKILL', members)
     await sleep(POLL_MS)
+    members = await look()
   }
 }
 

@@ -1,14 +1,14 @@
 import fs from 'node:fs'
 import { BatonError } from '../../kernel/errors.ts'
+import type { SandboxMode } from '../../kernel/scope.ts'
 import { oncePer } from '../once.ts'
 import { entryAt, realPath } from '../paths.ts'
-import { vendorLogins } from '../permissions/credentials.ts'
-import type { Policy } from '../permissions/policy.ts'
-import { type Access, type Rules, ruleFor } from '../permissions/rules.ts'
+import type { Grants, Policy } from '../permissions/policy.ts'
+import type { Rules } from '../permissions/rules.ts'
 import type { Launch } from '../process/start.ts'
 import type { Site } from '../site.ts'
 import { bubblewrapPrefix } from './bubblewrap.ts'
-import { insideEnvironment, makeHome } from './home.ts'
+import { insideEnvironment, makeHome, movedTo } from './home.ts'
 import { privateNetwork } from './network.ts'
 import { seatbeltProfile } from './seatbelt.ts'
 import type { Bubblewrap } from './state.ts'
@@ -25,7 +25,7 @@ export interface Confinement {
 /** Turns a launch into the same launch inside the sandbox. */
 export function createConfiner(site: Site) {
   // One home a mode, or a read-only task could leave settings there for a task that can write.
-  const homeFor = oncePer((mode: string) => makeHome(site, `home-${mode}`))
+  const homeFor = oncePer((mode: SandboxMode) => makeHome(site, mode))
   const enterNetwork = oncePer((sandbox: Bubblewrap) => privateNetwork(sandbox, site.watchdog))
 
   function usableSandbox() {
@@ -34,7 +34,7 @@ export function createConfiner(site: Site) {
     throw new BatonError('denied', `This needs a sandbox, and there is none: ${sandbox.problem}. ${sandbox.remedy}`)
   }
 
-  async function confine(policy: Policy, launch: Launch, grants: Rules, network: boolean): Promise<Launch> {
+  async function confine(policy: Policy, launch: Launch, grants: Grants, network: boolean): Promise<Launch> {
     const sandbox = usableSandbox()
     const enter = sandbox.kind === 'bubblewrap' && !network ? await enterNetwork(sandbox) : []
     const graceMs = site.settings.limits.stopGraceMs
@@ -54,20 +54,14 @@ export function createConfiner(site: Site) {
   return {
     command(policy: Policy, launch: Launch): Promise<Launch> {
       usableSandbox()
-      const HOME = homeFor(policy.mode)
-      const inHome = { ...launch, env: { ...launch.env, HOME } }
-      return confine(policy, inHome, new Map([[HOME, 'write']]), site.settings.network)
+      const home = homeFor(policy.mode)
+      return confine(policy, { ...launch, env: movedTo(home, launch.env) }, { writable: [home] }, site.settings.network)
     },
 
     filesOnly(policy: Policy, launch: Launch, writable: string[]): Promise<Launch> {
       usableSandbox()
-      const grants = new Map<string, Access>()
-      for (const file of writable) {
-        if (!entryAt(file)) fs.mkdirSync(file, { recursive: true })
-        grants.set(realPath(file), 'write')
-      }
-      for (const login of vendorLogins(site)) grants.set(login, ruleFor(grants, login).access)
-      return confine(policy, launch, grants, true)
+      for (const folder of writable) if (!entryAt(folder)) fs.mkdirSync(folder, { recursive: true })
+      return confine(policy, launch, { writable: writable.map((file) => realPath(file)), vendorLogins: true }, true)
     },
   }
 }

@@ -1,11 +1,14 @@
+import path from 'node:path'
+import { entryAt } from '../paths.ts'
 import type { Policy } from '../permissions/policy.ts'
-import { pathsWith } from '../permissions/rules.ts'
+import { isUnreadable, ruleFor } from '../permissions/rules.ts'
 import type { Site } from '../site.ts'
+import { homePath } from './home.ts'
 
 const REFUSED_WRITE = /read-only file system|EROFS|(device or )?resource busy|operation not permitted/i
 const NO_NETWORK =
   /network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|could not resolve|failure (in name resolution|resolving)|dial tcp|(failed|unable|couldn't) (to )?connect/i
-const NOT_THERE = /no such file|ENOENT|permission denied|EACCES|operation not permitted/i
+const NOT_THERE = /no such file|ENOENT|permission denied|EACCES|operation not permitted|cannot connect/i
 
 /** The system's own errors do not mention the sandbox. This gives a line for each limit that the output points to. */
 export function explainDenials(site: Site, policy: Policy, output: string): string[] {
@@ -14,7 +17,7 @@ export function explainDenials(site: Site, policy: Policy, output: string): stri
   if (!site.settings.network && NO_NETWORK.test(output)) {
     notes.push("Commands reach only this run's own services. `--network` would allow the rest.")
   }
-  const hidden = NOT_THERE.test(output) && hiddenPathIn(site, policy, output)
+  const hidden = hiddenPathIn(site, policy, output)
   if (hidden) notes.push(`${hidden} is hidden. \`--sandbox full-access\` would show it.`)
   return notes.map((note) => `[sandbox: ${note}]`)
 }
@@ -28,8 +31,10 @@ function aboutWriting(site: Site, { mode, root }: Policy): string {
 }
 
 function hiddenPathIn(site: Site, policy: Policy, output: string): string | undefined {
-  if (/\/run\/\S+\.sock/.test(output)) return '/run'
-  const asTyped = output.replaceAll(`${site.scratch}/home-${policy.mode}`, () => site.userHome)
-  const mentions = [site.temp, site.trees, site.output].reduce((text, own) => text.replaceAll(own, ''), asTyped)
-  return pathsWith(policy.forReading(), 'hidden').find((file) => mentions.includes(file))
+  const asTyped = output.replaceAll(homePath(site, policy.mode), () => site.userHome)
+  const complaints = asTyped.split('\n').filter((line) => NOT_THERE.test(line))
+  const mentioned = complaints.slice(0, 20).flatMap((line) => line.match(/(?<![\w.])\/[^\s:'"`‘’]+/g) ?? [])
+  return mentioned.find(
+    (file) => isUnreadable(ruleFor(policy.forReading(), path.resolve(file)).access) && entryAt(file),
+  )
 }

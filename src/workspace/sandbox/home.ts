@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import type { SandboxMode } from '../../kernel/scope.ts'
 import { isWithin, namesIn, realPath, searchPath } from '../paths.ts'
 import type { Site } from '../site.ts'
 
@@ -27,12 +28,14 @@ const DOWNLOAD_CACHES = [
   ...['deno', 'node-gyp', 'pypoetry', 'composer'].flatMap((name) => [`.cache/${name}`, `Library/Caches/${name}`]),
 ]
 
+export const homePath = (site: Site, mode: SandboxMode): string => path.join(site.scratch, `home-${mode}`)
+
 /**
  * Makes a home that commands can write. It links to all that is in the user's, so their settings and toolchains work,
  * except for the caches, which start empty.
  */
-export function makeHome(site: Site, name: string): string {
-  const home = path.join(site.scratch, name)
+export function makeHome(site: Site, mode: SandboxMode): string {
+  const home = homePath(site, mode)
   const caches = site.settings.network ? [...BUILD_CACHES, ...DOWNLOAD_CACHES] : BUILD_CACHES
   const mirror = (folder: string) => {
     fs.mkdirSync(path.join(home, folder))
@@ -51,12 +54,17 @@ export function makeHome(site: Site, name: string): string {
 const MISLEADING =
   /^(XDG_(CACHE_HOME|STATE_HOME|RUNTIME_DIR)|npm_config_cache|GOCACHE|(PIP|UV)_CACHE_DIR|SSH_AUTH_SOCK)$/i
 
+export const movedTo = (home: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv => ({
+  ...Object.fromEntries(Object.entries(env).filter(([name]) => !MISLEADING.test(name))),
+  HOME: home,
+})
+
 /** Signing keys are hidden, and a collection in the background would be ended with the command that set it off. */
 const GIT_CONFIG = { 'commit.gpgSign': 'false', 'tag.gpgSign': 'false', 'gc.auto': '0', 'maintenance.auto': 'false' }
 
 /** The environment of any sandboxed program. */
 export function insideEnvironment(site: Site, given: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const env = Object.fromEntries(Object.entries(given).filter(([name]) => !MISLEADING.test(name)))
+  const env = { ...given }
   let count = Number(env.GIT_CONFIG_COUNT) || 0
   for (const [key, value] of Object.entries(GIT_CONFIG)) {
     env[`GIT_CONFIG_KEY_${count}`] = key

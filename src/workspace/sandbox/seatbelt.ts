@@ -18,6 +18,8 @@ export function seatbeltProfile({ rules, temp, network }: Confinement): string {
     '(allow default)',
     // Each of these would have a program outside the sandbox act for the command.
     '(deny appleevent-send lsopen job-creation)',
+    '(deny signal)',
+    '(allow signal (target same-sandbox))',
     '(deny file-write*)',
     '(allow file-write* (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx") (subpath "/dev/fd"))',
     ...files,
