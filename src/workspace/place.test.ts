@@ -68,7 +68,7 @@ describe('file tools', () => {
   test('go anywhere under full-access', () => {
     const { place, home } = site({ sandbox: 'full-access' })
     expect(place.resolve(`${home}/config.json`, 'write')).toBe(`${home}/config.json`)
-    expect(place.paths()).toEqual({ writable: [], readOnly: [], hidden: [] })
+    expect(place.paths()).toMatchObject({ writable: [], readOnly: [], hidden: [] })
   })
 })
 
@@ -82,8 +82,9 @@ test("a scope narrows the run's mode and never widens it", () => {
 
 test("the lists for another sandbox hold this place's rules", () => {
   const { place, root, home, at } = site({ files: { '.claude/x': '', '../user/.aws/credentials': '' } })
-  expect(place.paths()).toEqual({
-    writable: expect.arrayContaining([root]),
+  const { temp, ...lists } = place.paths()
+  expect(lists).toEqual({
+    writable: expect.arrayContaining([root, temp]),
     readOnly: expect.arrayContaining([`${root}/.git/hooks`, `${root}/.git/config`, `${root}/.claude`]),
     hidden: expect.arrayContaining([home, at('user/.aws')]),
   })

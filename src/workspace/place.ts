@@ -2,7 +2,7 @@ import path from 'node:path'
 import { BatonError } from '../kernel/errors.ts'
 import { entryAt, realPath } from './paths.ts'
 import { createPolicy, type Policy, type Position } from './permissions/policy.ts'
-import { isUnreadable, pathsWith, ruleFor } from './permissions/rules.ts'
+import { isUnreadable, pathsWith, type Rules, ruleFor } from './permissions/rules.ts'
 import type { Runner } from './process/runner.ts'
 import type { Site } from './site.ts'
 import type { Place } from './types.ts'
@@ -20,11 +20,13 @@ export function createPlace(site: Site, position: Position, runner: () => Promis
     },
     unreadable: () => (isOpen ? [] : pathsWith(policy.forReading(), 'hidden', 'replaced')),
     paths() {
-      const rules = isOpen ? new Map() : policy.forProcess()
+      site.makeScratch()
+      const rules: Rules = isOpen ? new Map() : policy.forProcess()
       return {
         writable: pathsWith(rules, 'write'),
         readOnly: pathsWith(rules, 'read'),
         hidden: pathsWith(rules, 'hidden'),
+        temp: site.temp,
       }
     },
     needsApproval: async () => !isOpen && site.sandbox().kind === 'none',

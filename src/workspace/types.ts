@@ -50,6 +50,8 @@ export interface PathLists {
   writable: string[]
   readOnly: string[]
   hidden: string[]
+  /** The run's private temporary folder, which is among the writable ones. */
+  temp: string
 }
 
 /** A folder as one task may use it: its files and commands under that task's permissions. */
@@ -62,7 +64,7 @@ export interface Place {
   resolve(path: string, access: 'read' | 'write'): string
   /** The files and folders that `resolve` refuses to read, for a search to skip. */
   unreadable(): string[]
-  /** This place's permissions, for a sandbox other than Baton's. All are empty under `full-access`. */
+  /** This place's permissions, for a sandbox other than Baton's. The lists are empty under `full-access`. */
   paths(): PathLists
   /** Whether commands need a person's approval, because the mode asks for a sandbox and this machine has none. */
   needsApproval(): Promise<boolean>
