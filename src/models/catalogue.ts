@@ -3,7 +3,7 @@ import { split } from './names.ts'
 import { PROVIDERS } from './providers.ts'
 
 /** `input` includes the tokens read from and written to the cache. */
-export interface Tokens {
+interface Tokens {
   input: number
   cacheRead: number
   cacheWrite: number
