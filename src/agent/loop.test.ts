@@ -176,6 +176,15 @@ test('a chat waits for messages until it is ended', async () => {
   expect([(await chat.result).result, answers]).toEqual(['re: two', ['re: one', 're: two']])
 })
 
+test('a finished run can be reopened as a chat, and left as it was', async () => {
+  const w = await world((q) => `re: ${q.latest}`)
+  await w.run('one', { id: 'r' })
+  const chat = await w.baton.resume('r', { chatting: true })
+  await until(async () => (await chat.status()).tasks[0].activity === 'a message')
+  await chat.endChat()
+  expect([(await chat.result).result, w.model.requests.length]).toEqual(['re: one', 1])
+})
+
 test('the project’s instructions are in a system prompt that no step or run changes', async () => {
   const files = {
     'AGENTS.md': '\ufeffUse tabs.\r\nAlways.\r\n',

@@ -19,6 +19,7 @@ export class Turns {
   schema?: JsonSchema
   /** Turns in a row that no instruction opened, and that each gave a child more work. */
   wakeUps = 0
+  #ending?: Outcome
   readonly #log: readonly Event[]
 
   constructor(log: readonly Event[]) {
@@ -42,7 +43,11 @@ export class Turns {
       case 'agent.limit':
         this.wakeUps = 0
         break
+      case 'reopened':
+        this.answer = this.#ending
+        break
       case 'ended':
+        this.#ending = event.outcome
         this.current = this.answer = this.schema = undefined
     }
   }

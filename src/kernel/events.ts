@@ -78,6 +78,8 @@ export interface EventTypes {
   /** With `failure` it is to end as failed, not as cancelled. */
   stopping: { by: Source; failure?: Reason }
   ended: { outcome: Outcome }
+  /** A person came back to a finished chat, and has yet to say anything. */
+  reopened: Record<never, never>
   /** A later attempt took its place, so it no longer counts; or it counts again. */
   replaced: { replaced: boolean }
 

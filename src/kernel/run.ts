@@ -126,6 +126,7 @@ export class Run {
     }
     // Mail comes first, so that what a person stopped while nobody owned the run never starts.
     await this.readMail()
+    if (this.presence.chatting) await this.#reopenRoot()
     this.#origin = performance.now() - liveMs
     for (const { id } of this.tree.all()) this.wake(id)
     const timer = setInterval(() => this.#tick(), MAIL_INTERVAL_MS)
@@ -264,6 +265,13 @@ export class Run {
     if (this.record.state === 'open') this.tree.writeRun({ type: 'run.lost' })
     if (JSON.stringify(settings) !== JSON.stringify(this.settings))
       this.tree.writeRun({ type: 'run.configured', settings })
+  }
+
+  #reopenRoot(): Promise<void> {
+    const reopen = (root: TaskState) => {
+      if (hasEnded(root.record.status)) this.tree.write(root, { type: 'reopened' })
+    }
+    return this.tree.use(this.id, reopen).catch((error) => this.#stall(error))
   }
 
   #tick(): void {

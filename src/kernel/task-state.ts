@@ -130,6 +130,9 @@ export class TaskState {
       case 'interrupted':
         record.questions = undefined
         return
+      case 'reopened':
+        this.#reopen(event)
+        return
       case 'held':
         record.held = event.held || undefined
         return

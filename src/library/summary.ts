@@ -40,6 +40,8 @@ export interface TaskSummary extends Facts {
   /** What it is doing or, if its status is `waiting`, what it waits for. */
   activity?: string
   questions?: Question[]
+  /** Its parent does not wait for it. */
+  service?: true
   /** A later attempt took its place. */
   replaced?: true
   createdAt: number
@@ -96,6 +98,7 @@ export function summariseTask(record: TaskRecord, run: Pick<RunSummary, 'status'
     usage,
     activity: doing,
     questions,
+    service: record.service,
     replaced,
     ...times,
     ...record.facts,
