@@ -1,0 +1,81 @@
+// What `update_goal` does. Each action is safe to repeat, since a call is run again after a crash.
+import type { AgentTask } from '../agent/spec.ts'
+import type { ToolContext, ToolOutput } from '../agent/tool.ts'
+import { BatonError } from '../kernel/errors.ts'
+import type { Event, Message } from '../kernel/events.ts'
+import type { Report } from './changes.ts'
+import { editGoal, goalUnder, pauseGoal, resumeGoal, submit } from './orders.ts'
+import { prepareGoal, refuseSecondGoal } from './prepare.ts'
+import { CLAIMED, created, ticked } from './prompts/worker.ts'
+import { factOf, goalOf, withGoal } from './record.ts'
+import type { GoalCall } from './tool.ts'
+
+export async function act(call: GoalCall, context: ToolContext): Promise<ToolOutput> {
+  const { action, objective, revision, summary, done } = call
+  const { task } = context
+  if (action === 'create') return create(call, context)
+
+  const { run, record } = task
+  const isWorker = record.facts.goalRole === 'worker'
+  const id = isWorker ? record.parent : goalUnder(run, task.id)?.id
+  if (!id) throw new BatonError('not-found', 'You have no goal.')
+  const key = `${task.id}#${context.key}`
+  const report = (change: Report) => {
+    if (!isWorker)
+      throw new BatonError('denied', `Only the goal's worker may use "${action}". You will be told when it ends.`)
+    return submit(run, id, { ...change, round: roundOf(task) }, key)
+  }
+
+  switch (action) {
+    case 'get': {
+      const { spend: _, ...fact } = await withGoal(run, id, (goal) => factOf(goalOf(goal)))
+      return JSON.stringify({ task: id, status: run.tree.get(id).status, ...fact })
+    }
+    case 'progress':
+      return ticked(await report({ type: 'tick', items: done?.length ? done : undefined }), run.settings.limits)
+    case 'complete':
+    case 'blocked':
+      if (action === 'blocked' && !summary?.trim())
+        throw new BatonError('invalid', 'Give a `summary`: what stops you, what you tried and what is needed.')
+      await report({ type: 'claim', claim: { kind: action, summary: summary?.trim() || 'The objective is met.' } })
+      return { text: CLAIMED, endsTurn: true }
+    case 'edit':
+      demandPerson(task, action)
+      if (revision === undefined) throw new BatonError('invalid', 'Give the `revision` that the action "get" shows.')
+      await editGoal(run, id, objective, revision, key)
+      return { text: 'Edited. Work on the new objective starts with the next round.', endsTurn: isWorker }
+    case 'pause':
+      demandPerson(task, action)
+      await pauseGoal(run, id, key)
+      return { text: 'Paused.', endsTurn: isWorker }
+    case 'resume':
+      demandPerson(task, action)
+      await resumeGoal(run, id, key)
+      return 'Resumed.'
+  }
+}
+
+async function create({ objective, checks, protect }: GoalCall, { task, services, key }: ToolContext): Promise<string> {
+  const known = task.child(key)
+  if (known) return created(known.id)
+  refuseSecondGoal(task)
+  demandPerson(task, 'create')
+  const blueprint = await prepareGoal(services, { objective, checks, protect }, task)
+  return created(task.spawn(key, blueprint))
+}
+
+const messagesIn = (log: readonly Event[], events: readonly Event[]): Message[] =>
+  events.flatMap((event) => (event.type === 'heard' ? event.messages.map((n) => log[n] as Message) : []))
+
+/** Authority lasts for the turn that a person's message opened or joined. No text can stand in for that. */
+function demandPerson({ log }: AgentTask, action: string): void {
+  const turn = log.slice(log.findLastIndex(({ type }) => type === 'agent.answer' || type === 'ended') + 1)
+  if (!messagesIn(log, turn).some(({ source }) => source.from === 'person'))
+    throw new BatonError('denied', `Only a person may ${action} a goal, and none has spoken in this turn.`)
+}
+
+/** The revision of the last round that the worker has heard of. */
+function roundOf({ log }: AgentTask): number | undefined {
+  const revision = messagesIn(log, log).findLast(({ source }) => source.from === 'goal')?.data
+  return typeof revision === 'number' ? revision : undefined
+}

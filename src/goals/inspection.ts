@@ -1,0 +1,101 @@
+// The end of a round: protected files first, then the checks. What passes both goes to the verifiers.
+import { textOf } from '../agent/inbox.ts'
+import type { Services } from '../agent/services.ts'
+import type { Inspection } from './changes.ts'
+import { approveChecks, briefly, runChecks } from './checks.ts'
+import { filesOf } from './files.ts'
+import { listed } from './prompts/common.ts'
+import { evaluation, evaluatorPrompt } from './prompts/evaluator.ts'
+import { tampering } from './protect.ts'
+import { baselineOf, record } from './record.ts'
+import { consultIfPossible } from './roles.ts'
+import { outcomesOf } from './rounds.ts'
+import type { GoalTask } from './spec.ts'
+import { type Claim, findingsOf, type Goal } from './state.ts'
+
+/** The first run, and two more to tell what the checks themselves write from what something else does. */
+const MOST_RUNS = 3
+
+export async function inspect(task: GoalTask, services: Services, goal: Goal): Promise<void> {
+  const files = await filesOf(task, services)
+  const { failing } = baselineOf(task)
+  const [fingerprint, tampered] = await Promise.all([files.snapshot(), tampering(task, services)])
+  const changedFiles = fingerprint !== goal.fingerprint
+  const lastWords = async () => services.workspace.preview(textOf((await outcomesOf(task, goal)).at(-1)?.value))
+  const evaluates = !goal.claim && !failing.length && !tampered.length
+  const { claim, hint } = evaluates ? await evaluate(task, services, goal, await lastWords(), changedFiles) : goal
+
+  const conclude = (found: Inspection) => {
+    const all = { claim, hint: evaluates ? hint : undefined, fingerprint, tampered, ...found }
+    const next = record(task, { type: 'inspected', changedFiles, found: all })
+    if (next.claim?.kind === 'complete' && next.phase === 'ready') sayRejected(task, next)
+  }
+
+  if (claim?.kind === 'blocked') {
+    const isDue = goal.counts.blocked + 1 >= services.settings.limits.goalBlockedRounds
+    return conclude(isDue ? { tree: fingerprint } : {})
+  }
+  // With a protected file changed, the checks would prove nothing.
+  if (tampered.length || !(claim || failing.length)) return conclude({})
+
+  const unconfined = await approveChecks(task, services.workspace.at(task.scope))
+  await task.shield(async () => {
+    const found = await checkOneTree(task, services, fingerprint, unconfined)
+    const mended = failing.every((command) => found.checks?.some((check) => check.command === command && check.passed))
+    conclude({ ...found, claim: claim ?? (mended ? { kind: 'complete', summary: await lastWords() } : undefined) })
+  })
+}
+
+export function sayRejected(task: GoalTask, goal: Goal): void {
+  task.say(['The claim was rejected:', ...findingsOf(goal)].join('\n- '))
+}
+
+/** If it fails, the worker simply goes on. */
+async function evaluate(
+  task: GoalTask,
+  services: Services,
+  goal: Goal,
+  lastWords: string,
+  changedFiles: boolean,
+): Promise<{ claim?: Claim; hint?: string }> {
+  task.show('the evaluator', true)
+  const prompt = () => evaluatorPrompt(goal, lastWords, changedFiles)
+  const answer = await consultIfPossible(task, services, 'evaluator', prompt)
+  if (answer === undefined) return {}
+  const { decision, reason } = evaluation.parse(answer)
+  if (decision === 'continue') return { hint: reason }
+  return {
+    claim: decision === 'blocked' ? { kind: 'blocked', summary: reason } : { kind: 'complete', summary: lastWords },
+  }
+}
+
+/**
+ * Runs the checks, and gives a `tree` only if they all passed on it. They run in the workspace, where they and others
+ * can write, so a run during which a file changed counts only if that file is one that every run writes.
+ */
+async function checkOneTree(
+  task: GoalTask,
+  services: Services,
+  first: string,
+  unconfined: boolean,
+): Promise<Inspection> {
+  const files = await filesOf(task, services)
+  const theirs = new Set(baselineOf(task).byproducts)
+  for (let run = 1, before = first; ; run++) {
+    const checks = briefly(task, await runChecks(task, services, unconfined))
+    const tree = await files.snapshot()
+    const found = { checks, fingerprint: tree }
+    if (!checks.every(({ passed }) => passed)) return found
+    const tampered = await tampering(task, services, { additions: false })
+    if (tampered.length) return { ...found, tampered }
+
+    // Reports with a time in their name are new on every run.
+    const drifted = (before === tree ? [] : await files.changes(before, tree))
+      .filter(({ path, status }) => !theirs.has(path) && (run === 1 || status !== 'added'))
+      .map(({ path }) => path)
+    if (!drifted.length) return { ...found, tree }
+    if (run === MOST_RUNS) return { ...found, drifted: listed(drifted) }
+    for (const path of drifted) theirs.add(path)
+    before = tree
+  }
+}

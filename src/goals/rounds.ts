@@ -1,0 +1,123 @@
+// The worker: one conversation, which gets each round as a message.
+import { textOf } from '../agent/inbox.ts'
+import { spawnAgent } from '../agent/prepare.ts'
+import type { Services } from '../agent/services.ts'
+import type { Letter } from '../kernel/events.ts'
+import type { Ending, TaskRecord } from '../kernel/task-state.ts'
+import type { Outcome } from '../kernel/values.ts'
+import { filesOf } from './files.ts'
+import { strategistPrompt } from './prompts/strategist.ts'
+import { roundPrompt } from './prompts/worker.ts'
+import { originalsOf } from './protect.ts'
+import { latest, record } from './record.ts'
+import { consultIfPossible, prepareRole } from './roles.ts'
+import type { GoalTask } from './spec.ts'
+import type { Goal } from './state.ts'
+import { halt, stopFor } from './stops.ts'
+
+/** These end a round like any answer. */
+const RAN_OUT = ['step-limit', 'output-limit']
+
+export const workerOf = (task: GoalTask, { round }: Goal): TaskRecord | undefined => round && task.child(round.worker)
+
+const broke = (outcome: Outcome) => outcome.status === 'failed' && !RAN_OUT.includes(outcome.reason.code)
+
+/** How each of the worker's stretches of work ended, oldest first. */
+export async function outcomesOf(task: GoalTask, goal: Goal): Promise<Outcome[]> {
+  const worker = workerOf(task, goal)
+  return (worker ? await task.read(worker.id) : []).flatMap((event) => (event.type === 'ended' ? [event.outcome] : []))
+}
+
+export async function beginRound(task: GoalTask, services: Services, goal: Goal): Promise<void> {
+  const { limits } = services.settings
+  const stop = stopFor(goal, limits)
+  if (stop) return halt(task, stop)
+
+  let { advice } = goal
+  if (advice === undefined && goal.counts.rejections >= limits.goalRejectionsBeforeStrategist) {
+    task.show('the strategist', true)
+    const files = await filesOf(task, services)
+    const prompt = async () => strategistPrompt(task, goal, await files.work(await files.snapshot()))
+    advice = textOf(await consultIfPossible(task, services, 'strategist', prompt))
+  }
+  const keeps = goal.round && (await canGoOn(task, goal))
+  const { rounds, lastRound } = record(task, {
+    type: 'round',
+    worker: (keeps && goal.round?.worker) || `worker-${goal.rounds + 1}`,
+    advice,
+  })
+  task.say(`Round ${rounds} of at most ${lastRound}.`)
+}
+
+/** A worker is replaced only if a person cancelled it, or if its conversation has been refused twice running. */
+async function canGoOn(task: GoalTask, goal: Goal): Promise<boolean> {
+  const worker = workerOf(task, goal)
+  if (worker?.status !== 'failed') return worker?.stoppedBy !== 'person'
+  const last = (await outcomesOf(task, goal)).slice(-2)
+  return last.length < 2 || !last.every(broke)
+}
+
+export async function work(task: GoalTask, services: Services, goal: Goal): Promise<void> {
+  const { round } = goal
+  if (!round) throw new Error('No round has begun.')
+  const known = task.child(round.worker)
+  const text = roundPrompt(task, goal, { isFirst: !known, originals: originalsOf(task, services) })
+  // Its key makes it safe to send again, and its data is the revision that a claim carries.
+  const letter: Letter = { text, delivery: 'turn', key: `round@${round.revision}`, data: round.revision }
+  const worker = known?.id ?? (await hire(task, services, round.worker, letter))
+  await forwardMail(task, worker)
+  if (listens(task, worker)) await task.send(worker, letter, 'goal')
+  await passOnInterruption(task, worker)
+
+  task.show(`round ${goal.rounds}`, true)
+  const { outcome } = await attend(task, worker)
+  if (outcome.status === 'cancelled' && outcome.reason.code === 'user')
+    return halt(
+      task,
+      { code: 'user', what: 'A person cancelled the worker. A resume starts a fresh one.' },
+      { abandon: true },
+    )
+  if (outcome.status === 'failed' && broke(outcome))
+    return halt(
+      task,
+      { code: 'infra', what: `The worker (${worker}) broke down: ${outcome.reason.message}` },
+      { abandon: true },
+    )
+  record(task, { type: 'worked' })
+}
+
+async function hire(task: GoalTask, services: Services, key: string, letter: Letter): Promise<string> {
+  const agent = await prepareRole(services, 'worker', { prompt: letter.text, fork: task.spec.fork }, task)
+  return spawnAgent(task, key, { ...agent, input: { ...letter, ...agent.input } }, { voice: 'goal' })
+}
+
+function listens({ run }: GoalTask, worker: string): boolean {
+  const { status, stoppedBy } = run.tree.get(worker)
+  return status !== 'stopping' && stoppedBy !== 'person'
+}
+
+/** Mail waits in the goal's inbox until a round is open, so that nothing moves the worker while it is being judged. */
+async function forwardMail(task: GoalTask, worker: string): Promise<void> {
+  for (const message of listens(task, worker) ? task.inbox : []) {
+    await task.forward(worker, message)
+    task.hear([message])
+  }
+}
+
+/** Waits until the worker, and all that it started, has nothing left to do. */
+async function attend(task: GoalTask, worker: string): Promise<Ending> {
+  const hasMail = () => task.inbox.length > 0 && listens(task, worker)
+  for (;;) {
+    const ending = await Promise.race([task.wait(worker), task.when(hasMail)])
+    if (ending && !hasMail()) return ending
+    await forwardMail(task, worker)
+  }
+}
+
+/** An interruption restarts the driver, which finds it in the log. */
+async function passOnInterruption(task: GoalTask, worker: string): Promise<void> {
+  const interruption = latest(task, 'interrupted')
+  if (!interruption || interruption.seq < task.run.tree.get(worker).openedSeq) return
+  const passedOn = (await task.read(worker)).some(({ type, seq }) => type === 'interrupted' && seq > interruption.seq)
+  if (!passedOn) await task.stop(worker, { turnOnly: true })
+}
