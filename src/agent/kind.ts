@@ -41,7 +41,7 @@ export function agentKind(services: Services): Kind<AgentSpec, AgentRequest> {
     async finish(task, outcome) {
       const value = outcome.status === 'completed' ? outcome.value : (outcome.value ?? lastWords(task.log))
       const ending = { ...outcome, value } as Outcome
-      return task.spec.worktree ? (await import('./isolation.ts')).leaveWorktree(task, services, ending) : ending
+      return task.scope.tree ? (await import('./isolation.ts')).leaveWorktree(task, services, ending) : ending
     },
   }
 }
