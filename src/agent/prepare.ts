@@ -89,7 +89,7 @@ export async function prepareAgent(
 export function spawnAgent(
   parent: Task,
   key: string,
-  blueprint: Blueprint<AgentSpec>,
+  blueprint: Blueprint,
   options: { delegated?: boolean; voice?: Voice } = {},
 ): string {
   const { settings, record } = parent.run

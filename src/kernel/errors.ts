@@ -6,6 +6,7 @@ export type ErrorCode =
   | 'denied' // permissions or ownership forbid it
   | 'limit'
   | 'unsupported' // a provider or this machine cannot do it
+  | 'script' // a workflow's script failed
   | 'conflict' // changes do not merge
   | 'unavailable' // something outside Baton is missing or down
   | 'store' // the store cannot be read or written
