@@ -48,7 +48,7 @@ export async function prepareAgent(
   request: AgentRequest,
   parent?: Task,
 ): Promise<Blueprint<AgentSpec>> {
-  const { prompt, schema, fork, facts } = request
+  const { prompt, schema, fork } = request
   if (prompt?.trim() === '') throw new BatonError('invalid', 'The prompt is empty. Say what the agent is to do.')
   if (schema) await checkSchema(schema)
 
@@ -65,7 +65,10 @@ export async function prepareAgent(
   const isolated = Boolean(request.isolation ?? definition?.isolation)
   if (request.apply && !isolated) throw new BatonError('invalid', '`apply` needs `isolation: "worktree"`.')
   if (isolated && request.cwd) throw new BatonError('invalid', '`cwd` and `isolation` exclude each other. Give one.')
-  if (isolated) scope.tree = await (await import('./isolation.ts')).planWorktree(services, parent?.scope ?? {})
+  const planned = isolated
+    ? await (await import('./isolation.ts')).planWorktree(services, parent?.scope ?? {})
+    : undefined
+  if (planned) scope.tree = planned.tree
 
   const withoutTools = [...(request.withoutTools ?? []), ...disallowedTools]
   const spec: AgentSpec = {
@@ -82,6 +85,7 @@ export async function prepareAgent(
   }
   const text = fork && prompt ? forkRole(prompt, persona, isolated, request.cwd) : prompt
   const input = text === undefined ? undefined : ({ text, delivery: 'turn', schema } as const)
+  const facts = planned ? { ...request.facts, ...planned.facts } : request.facts
   return { kind: 'agent', label: labelOf(request.label || prompt || 'chat'), spec, scope, facts, input }
 }
 

@@ -1,5 +1,44 @@
+import type { Change } from '../workspace/git/index.ts'
 import type { Context } from './context.ts'
 
-export function worktreeMethods(_context: Context) {
-  return {}
+export interface TaskDiff {
+  /** The task's own worktree or, if it has none, those that `apply` with `all` would take. */
+  worktrees: { task: string; label: string; base: string; ref?: string; applied: boolean; changes: Change[] }[]
+  /** Binary files are only named. */
+  patch: string
+}
+
+/** What became of one task's changes. */
+export type Applied = { task: string; label: string } & (
+  | { status: 'applied'; changes: Change[] }
+  | { status: 'nothing-new' }
+  | { status: 'conflict' | 'skipped'; message: string }
+)
+
+export interface Collected {
+  /** Absolute paths. */
+  folders: string[]
+  refs: string[]
+  /** What stays although its run has ended, by task or run. */
+  kept: { id: string; reason: string }[]
+}
+
+export function worktreeMethods(context: Context) {
+  const changes = () => import('./changes.ts')
+  return {
+    /** What a task changed in its worktree, so far if it is still working. `stat` gives a line for each file. */
+    diff: async (task: string, options: { stat?: boolean } = {}): Promise<TaskDiff> =>
+      (await changes()).diff(context, task, options),
+    /** The same changes byte for byte, binary files included, as `git apply` takes them. */
+    patch: async (task: string): Promise<Buffer> => (await changes()).patch(context, task),
+    /**
+     * Merges a task's changes into the workspace's files, and rejects as `conflict` if they do not merge. With `all`
+     * it takes every completed task from that one down, each wholly or not at all, and a conflict is in the result.
+     */
+    apply: async (task: string, options: { all?: boolean } = {}): Promise<Applied[]> =>
+      (await changes()).apply(context, task, options),
+    /** Removes the trees, refs and output of runs that have ended, or of one. Never work that is not applied. */
+    gc: async (options: { run?: string; dryRun?: boolean } = {}): Promise<Collected> =>
+      (await import('./collect.ts')).collect(context, options),
+  }
 }

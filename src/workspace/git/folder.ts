@@ -3,6 +3,7 @@ import path from 'node:path'
 import { entryAt, orNothing } from '../paths.ts'
 import type { GitCommand, RawPath } from './command.ts'
 import { outerIgnores } from './ignores.ts'
+import { queue } from './locks.ts'
 import { Staging, statAt } from './staging.ts'
 import { DURABLE, gitOn, keep, type Store, scratchPath } from './store.ts'
 import { checkoutIndex, settleIgnored } from './tracked.ts'
@@ -30,7 +31,7 @@ export class Folder {
   readonly path: string
   readonly index: string
   readonly #store: Store
-  #queue: Promise<unknown> = Promise.resolve()
+  readonly #inTurn = queue()
   #waiting?: Promise<string>
   #last?: Last
 
@@ -51,9 +52,7 @@ export class Folder {
 
   /** Runs work while this process takes no other snapshot of the folder. */
   alone<T>(work: (snapshot: () => Promise<string>) => Promise<T>): Promise<T> {
-    const done = this.#queue.then(() => work(() => this.#take()))
-    this.#queue = done.catch(() => {})
-    return done
+    return this.#inTurn(() => work(() => this.#take()))
   }
 
   /** Git never writes an index in place, so a hard link is a draft, and keeps the time that git compares files with. */

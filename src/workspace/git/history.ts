@@ -25,6 +25,8 @@ export interface DiffOptions {
   maxBytes?: number
 }
 
+export const withoutRaw = (changes: RawChange[]): Change[] => changes.map(({ path, status }) => ({ path, status }))
+
 export async function changesBetween({ git }: Store, from: string, to: string): Promise<RawChange[]> {
   if (from === to) return []
   const records = await git.records(['diff-tree', '-r', '-z', '--name-status', '--end-of-options', from, to])
@@ -68,8 +70,8 @@ export function commitOf({ git }: Store, tree: string, parents: string[], messag
 }
 
 /** The commit that a folder has checked out, if its snapshots cover what that commit does. */
-export function headOf(store: Store, treeName?: string): Promise<string | undefined> | undefined {
-  if (treeName) return store.repository && lookUp(store, `worktrees/${treeName}/HEAD`, 'commit')
+export async function headOf(store: Store, worktree?: string): Promise<string | undefined> {
+  if (worktree) return lookUp(store, `worktrees/${worktree}/HEAD`, 'commit')
   return store.repository?.top === store.workspace.root ? lookUp(store, 'HEAD', 'commit') : undefined
 }
 
@@ -78,4 +80,15 @@ export const refOf = ({ run }: Store, name = ''): string => `refs/baton/${run}/$
 export async function setRef(store: Store, name: string, commit: string): Promise<string> {
   await store.refs.text(['update-ref', '--no-deref', refOf(store, name), commit])
   return refOf(store, name)
+}
+
+/** The names of the run's refs. */
+export async function pinnedNames(store: Store): Promise<string[]> {
+  const names = await store.refs.text(['for-each-ref', '--format=%(refname:lstrip=3)', refOf(store)])
+  return names.split('\n').filter(Boolean)
+}
+
+export async function unpin(store: Store, names: string[]): Promise<void> {
+  const commands = names.map((name) => `delete ${refOf(store, name)}\n`)
+  await store.refs.text(['update-ref', '--no-deref', '--stdin'], commands.join(''))
 }

@@ -10,7 +10,16 @@ import type { Workspace } from '../types.ts'
 import { removeFolder } from './checkout.ts'
 import { ignoredIn, makeCopy } from './copy.ts'
 import { Folder } from './folder.ts'
-import { type Change, changesBetween, commitOf, type DiffOptions, patchBetween, setRef, treeAt } from './history.ts'
+import {
+  type Change,
+  changesBetween,
+  commitOf,
+  type DiffOptions,
+  patchBetween,
+  setRef,
+  treeAt,
+  withoutRaw,
+} from './history.ts'
 import { type GitOptions, openStore, type Store } from './store.ts'
 
 export type { Change, DiffOptions }
@@ -59,7 +68,7 @@ function gitOf(store: Store): Git {
     folder,
     snapshot: (root) => folder(root).snapshot(),
     treeAt: (revision) => treeAt(store, revision),
-    changes: async (from, to) => (await changesBetween(store, from, to)).map(({ path, status }) => ({ path, status })),
+    changes: async (from, to) => withoutRaw(await changesBetween(store, from, to)),
     async diff(from, to, options = {}) {
       const { maxBytes = settings.limits.diffBytes } = options
       const patch = await patchBetween(store, from, to, options)

@@ -42,25 +42,31 @@ const ATTRIBUTES = '* -text -filter -ident !eol !working-tree-encoding !diff !me
 /** Flushes to disk what git otherwise leaves to the system. The last is how git before 2.36 says it. */
 export const DURABLE = ['core.fsync=loose-object,reference', 'core.fsyncMethod=batch', 'core.fsyncObjectFiles=true']
 
+const OUTSIDE = 'outside git'
+
+const folderFor = (home: string, root: string, common = '') =>
+  path.join(home, 'git', createHash('sha256').update(`${root}\0${common}`).digest('hex').slice(0, 16))
+
+/** A file that exists once a run has used git on a workspace. */
+export const runMark = (home: string, root: string, run: string): string =>
+  path.join(folderFor(home, root), 'runs', run)
+
 export async function openStore(options: GitOptions): Promise<Store> {
   const { run, env, workspace, settings } = options
   const { root } = workspace
   if (!fs.existsSync(root)) throw new BatonError('unavailable', `The workspace ${root} is gone. Put it back to go on.`)
   const home = realPath(options.home)
   const command = GitCommand.find(env, root, settings.limits.gitTimeoutMs)
-  const folderFor = (common = '') =>
-    path.join(home, 'git', createHash('sha256').update(`${root}\0${common}`).digest('hex').slice(0, 16))
 
   // An agent may run `git init`, and the run's earlier snapshots would not be in the new repository.
-  const beganOutside = path.join(folderFor(), 'runs', run)
-  const found = fs.existsSync(beganOutside)
-    ? 'it was not in a git repository when the run began'
-    : await findRepository(command, root)
+  const mark = runMark(home, root, run)
+  const found =
+    textAt(mark) === OUTSIDE ? 'it was not in a git repository when the run began' : await findRepository(command, root)
   const [repository, absence] = typeof found === 'string' ? [undefined, found] : [found, undefined]
-  const folder = folderFor(repository?.common)
+  const folder = folderFor(home, root, repository?.common)
   const objects = path.join(repository?.common ?? folder, 'objects')
   layOut(folder, { HEAD: 'ref: refs/heads/none\n', config: configOf(repository), 'info/attributes': ATTRIBUTES })
-  if (!repository) keep(beganOutside, '')
+  keep(mark, repository ? '' : OUTSIDE)
 
   const alone = {
     GIT_CONFIG_NOSYSTEM: '1',
@@ -105,18 +111,20 @@ export function layOut(folder: string, files: Record<string, string>): void {
 }
 
 /** Sees that a file holds this text. Other processes read it, so it appears whole. */
-export function keep(file: string, text: string): void {
+export function keep(file: string, text: string, { flush = false } = {}): void {
   if (textAt(file) === text) return
   fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 })
   const draft = `${file}-${randomName()}`
-  fs.writeFileSync(draft, text)
+  fs.writeFileSync(draft, text, { flush })
   fs.renameSync(draft, file)
 }
 
+export const scratchFolder = ({ folder, run }: Store): string => path.join(folder, 'scratch', run)
+
 /** A new name for something that one operation needs. `baton gc` removes what a crash leaves there. */
-export function scratchPath({ folder }: Store): string {
-  fs.mkdirSync(path.join(folder, 'scratch'), { recursive: true })
-  return path.join(folder, 'scratch', randomName())
+export function scratchPath(store: Store): string {
+  fs.mkdirSync(scratchFolder(store), { recursive: true })
+  return path.join(scratchFolder(store), randomName())
 }
 
 /** Git on a folder's files, with an index that is not the user's. */

@@ -1,0 +1,165 @@
+// A worktree's life. The log says whether its folder counts: `open` is committed before any agent works there, and is
+// taken back, once the work is on a ref, before the folder is removed. So each step can be repeated after a crash.
+import { existsSync } from 'node:fs'
+import { BatonError, messageOf } from '../kernel/errors.ts'
+import type { Run } from '../kernel/run.ts'
+import type { Task } from '../kernel/task.ts'
+import type { TaskRecord } from '../kernel/task-state.ts'
+import { hasEnded } from '../kernel/values.ts'
+import { applyDelivery } from '../workspace/git/apply.ts'
+import { lookUp, setRef } from '../workspace/git/history.ts'
+import { type Change, openGit } from '../workspace/git/index.ts'
+import { queue } from '../workspace/git/locks.ts'
+import {
+  addWorktree,
+  commitWorktree,
+  nestedRepository,
+  removeWorktree,
+  startingPoint,
+} from '../workspace/git/worktree.ts'
+import { oncePer } from '../workspace/once.ts'
+import type { Services } from './services.ts'
+import { deliveryOf, type Worktree } from './worktree-fact.ts'
+
+const SETUP_OUTPUT_CHARS = 2000
+
+const queues = new WeakMap<Run, (tree: string) => ReturnType<typeof queue>>()
+
+/** The worktree of one isolated agent, as that agent or a task under it uses it. */
+export class OwnedWorktree {
+  readonly owner: string
+  readonly #name: string
+  readonly #task: Task
+  readonly #services: Services
+
+  /** The worktree that the task `id` works in, if any. A verifier's copy is none. */
+  static of(id: string, task: Task, services: Services): OwnedWorktree | undefined {
+    const { tree } = task.run
+    const name = tree.get(id).scope.tree
+    const owner = [tree.get(id), ...tree.ancestors(id)].findLast(({ scope }) => scope.tree === name)
+    return name && owner?.facts.worktree ? new OwnedWorktree(owner.id, name, task, services) : undefined
+  }
+
+  private constructor(owner: string, name: string, task: Task, services: Services) {
+    this.owner = owner
+    this.#name = name
+    this.#task = task
+    this.#services = services
+  }
+
+  get fact(): Worktree {
+    return this.#task.run.tree.get(this.owner).facts.worktree as Worktree
+  }
+
+  get path(): string {
+    return this.#services.workspace.treePath(this.#name)
+  }
+
+  /** Sees that the folder is there, with the work so far. */
+  open(signal?: AbortSignal): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.fact.open && existsSync(this.path)) return
+      if (this.fact.open) {
+        this.#task.say(`The worktree of ${this.owner} was gone, and is made again as it was last saved.`, 'warning')
+        await this.#note({ ...this.fact, open: undefined })
+      }
+      await this.#note({ ...(await this.#make(signal)), open: true })
+    })
+  }
+
+  /** Puts the work on a ref, and removes the folder unless that would lose something. Gives the reason if it stays. */
+  close(): Promise<string | undefined> {
+    return this.#inTurn(async () => {
+      const git = await openGit(this.#services)
+      if (this.fact.open && existsSync(this.path)) {
+        const { tree } = this.#task.run
+        const { base, result: last = base } = this.fact
+        const result = await commitWorktree(
+          git,
+          this.#name,
+          last,
+          `${tree.get(this.owner).label}\n\nTask: ${this.owner}`,
+        )
+        const [ref, changes, nested] = await Promise.all([
+          result === base ? undefined : setRef(git.store, this.#name, result),
+          git.changes(base, result),
+          nestedRepository(git, this.#name, result),
+        ])
+        const isInUse = tree.descendants(this.owner).some(({ id, status }) => id !== this.#task.id && !hasEnded(status))
+        await this.#note({
+          ...this.fact,
+          result,
+          ref,
+          files: changes.length,
+          open: nested || isInUse ? true : undefined,
+        })
+        if (this.fact.open) return nested && `${nested} is a repository with a history of its own`
+      } else if (this.fact.open) await this.#note({ ...this.fact, open: undefined })
+      // An earlier attempt may have written the fact and failed to commit it.
+      await this.#task.run.commit()
+      if (git.store.repository) await removeWorktree(git, this.#name)
+      return undefined
+    })
+  }
+
+  async #make(signal?: AbortSignal): Promise<Worktree> {
+    const git = await openGit(this.#services)
+    let { fact } = this
+    try {
+      if (!(await lookUp(git.store, fact.result ?? fact.base, 'commit'))) {
+        this.#task.say(`Git no longer has the files of ${this.owner}, so it starts from the workspace.`, 'warning')
+        fact = { base: await startingPoint(git) }
+      }
+      await addWorktree(git, this.#name, fact.result ?? fact.base)
+      if (!(await this.#setUp(signal)) || fact.result) return fact
+      // What the setup changed, such as a lock file, is not the agent's work.
+      const base = await commitWorktree(git, this.#name, fact.base, 'Setup')
+      if (base !== fact.base) await setRef(git.store, this.#name, base)
+      return { base }
+    } catch (error) {
+      if (signal?.aborted) throw error
+      throw new BatonError('unsupported', `Its worktree could not be made: ${messageOf(error)}`)
+    }
+  }
+
+  /** The command is the user's, so only the run's ceiling limits it, not this agent's own restriction. */
+  async #setUp(signal?: AbortSignal): Promise<boolean> {
+    const { settings, workspace } = this.#services
+    if (!settings.setup) return false
+    this.#task.show('setting up its worktree')
+    const options = { signal, timeoutMs: settings.limits.setupTimeoutMs }
+    const { exitCode, timedOut, output } = await workspace.at({ tree: this.#name }).exec(settings.setup, options)
+    if (exitCode === 0 && !timedOut) return true
+    const how = timedOut ? 'timed out' : `exited with ${exitCode}`
+    throw new BatonError('unsupported', `--setup ${how}.\n${output.slice(-SETUP_OUTPUT_CHARS)}`.trim())
+  }
+
+  async #note(worktree: Worktree): Promise<void> {
+    await noteWorktree(this.#task.run, this.owner, () => worktree)
+    await this.#task.run.commit()
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const { run } = this.#task
+    const queueOf = queues.get(run) ?? oncePer<string, ReturnType<typeof queue>>(queue)
+    queues.set(run, queueOf)
+    return queueOf(this.#name)(work)
+  }
+}
+
+function noteWorktree({ tree }: Run, id: string, next: (fact: Worktree) => Worktree): Promise<unknown> {
+  return tree.use(id, (state) => {
+    const worktree = next(state.record.facts.worktree as Worktree)
+    return tree.write(state, { type: 'noted', facts: { worktree } })
+  })
+}
+
+/** Merges a task's saved changes into the folder of `caller`, within its permissions. The root's caller is the run. */
+export async function applyFor(run: Run, services: Services, id: string, caller?: TaskRecord): Promise<Change[]> {
+  const [parent] = run.tree.ancestors(id)
+  const delivery = deliveryOf(run.tree.get(id), parent, caller?.scope.tree)
+  if (!delivery) return []
+  const changes = await applyDelivery(await openGit(services), delivery, services.workspace.at(caller?.scope ?? {}))
+  if (delivery.into === parent?.scope.tree) await noteWorktree(run, id, (fact) => ({ ...fact, applied: delivery.to }))
+  return changes
+}

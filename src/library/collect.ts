@@ -1,0 +1,116 @@
+// Clearing away what ended runs have left.
+import fs from 'node:fs'
+import path from 'node:path'
+import { BatonError } from '../kernel/errors.ts'
+import { hasEnded } from '../kernel/values.ts'
+import { removeAll } from '../workspace/git/checkout.ts'
+import { pinnedNames, refOf, unpin } from '../workspace/git/history.ts'
+import { runMark, scratchFolder } from '../workspace/git/store.ts'
+import { isWorktreeName, removeWorktree } from '../workspace/git/worktree.ts'
+import { entryAt, namesIn } from '../workspace/paths.ts'
+import { createSite } from '../workspace/site.ts'
+import type { Context } from './context.ts'
+import { findRun, list, summary } from './inspect.ts'
+import { type RunFiles, runFiles } from './run-files.ts'
+import type { Collected } from './worktrees.ts'
+
+interface Sweep {
+  context: Context
+  dryRun: boolean
+  report: Collected
+}
+
+export async function collect(context: Context, { run, dryRun = false }: { run?: string; dryRun?: boolean }) {
+  const report: Collected = { folders: [], refs: [], kept: [] }
+  const named = run === undefined ? undefined : await summary(context, run)
+  if (named && !hasEnded(named.status))
+    throw new BatonError(
+      'invalid',
+      `${run} is ${named.status}, and needs its files. To give it up: baton cancel ${run}`,
+    )
+  for (const each of named ? [named] : await list(context)) {
+    if (!hasEnded(each.status)) continue
+    const mayBeRetried = !named && each.kind === 'workflow' && (each.status === 'failed' || each.agents.failed > 0)
+    await collectRun({ context, dryRun, report }, each.run, mayBeRetried).catch((error) => {
+      if (!(error instanceof BatonError)) throw error
+      report.kept.push({ id: each.run, reason: error.message })
+    })
+  }
+  return report
+}
+
+async function collectRun(sweep: Sweep, run: string, mayBeRetried: boolean): Promise<void> {
+  const { context, dryRun, report } = sweep
+  const store = await context.store()
+  const { settings } = (await findRun(store, run)).record
+  const { trees, output } = createSite({ settings, run, home: context.home, env: context.env })
+  const mark = runMark(context.home, settings.cwd, run)
+  if (![trees, output, mark].some(entryAt)) return
+  if (mayBeRetried) throw new BatonError('invalid', `a retry would need its files. To remove them: baton gc ${run}`)
+
+  // Owning the run keeps a message or a resume from putting it back to work meanwhile.
+  const lease = await store.claim(run)
+  try {
+    if ((await findRun(store, run)).record.unfinished) return
+    const files = await runFiles(context, run)
+    const usesGit = entryAt(mark) && entryAt(settings.cwd)
+    const keptBefore = report.kept.length
+    await collectTrees(sweep, files, trees, Boolean(usesGit))
+    if (entryAt(output)) report.folders.push(output)
+    if (!dryRun) await removeAll(output)
+    if (usesGit) await collectRefs(sweep, files)
+    if (!dryRun && usesGit && report.kept.length === keptBefore) fs.rmSync(mark)
+  } finally {
+    await lease.release()
+  }
+}
+
+async function collectTrees(
+  { dryRun, report }: Sweep,
+  files: RunFiles,
+  trees: string,
+  usesGit: boolean,
+): Promise<void> {
+  const open = [...files.tasks.values()].filter(({ facts }) => facts.worktree?.open)
+  const names = new Set(namesIn(trees).map((name) => name.replace(/\.index$/, '')))
+  for (const { id, scope } of open)
+    if (scope.tree && entryAt(path.join(trees, scope.tree)) && names.delete(scope.tree))
+      report.kept.push({
+        id,
+        reason: `${path.join(trees, scope.tree)} holds more than git could save. Remove it yourself.`,
+      })
+  report.folders.push(...[...names].map((name) => path.join(trees, name)))
+  if (dryRun) return
+  const git = usesGit ? await files.git() : undefined
+  for (const name of names) {
+    if (git?.store.repository && isWorktreeName(name)) await removeWorktree(git, name)
+    for (const each of [name, `${name}.index`]) await removeAll(path.join(trees, each))
+  }
+  if (!namesIn(trees).length) await removeAll(trees)
+}
+
+async function collectRefs({ dryRun, report }: Sweep, files: RunFiles): Promise<void> {
+  const { store } = await files.git()
+  const pinned = new Set(await pinnedNames(store))
+  // A worktree's ref that no task of this run owns belongs to a run of the same id under another home.
+  const spent = new Set([...pinned].filter((name) => !isWorktreeName(name)))
+  for (const task of files.tasks.values()) {
+    const { worktree } = task.facts
+    const name = worktree?.ref?.slice(refOf(store).length) ?? task.scope.tree
+    if (!worktree || !name || !pinned.has(name)) continue
+    if (await files.isApplied(task)) spent.add(name)
+    else {
+      spent.delete(name)
+      report.kept.push({
+        id: task.id,
+        reason: `its changes are not applied. To drop them: git update-ref -d ${worktree.ref}`,
+      })
+    }
+  }
+  report.refs.push(...[...spent].map((name) => refOf(store, name)))
+  if (dryRun) return
+  await unpin(store, [...spent])
+  await removeAll(scratchFolder(store))
+  // Nobody else looks after Baton's own objects. Git spares the recent ones, which a live run may not have pinned.
+  if (!store.repository) await store.git.text(['prune', '--expire=2.weeks.ago'])
+}

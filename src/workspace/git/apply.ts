@@ -1,0 +1,122 @@
+import path from 'node:path'
+import { BatonError } from '../../kernel/errors.ts'
+import { textAt } from '../paths.ts'
+import type { Place } from '../types.ts'
+import { foldersAbove } from './command.ts'
+import { type Change, changesBetween, lookUp, type RawChange, withoutRaw } from './history.ts'
+import type { Git } from './index.ts'
+import { withLock } from './locks.ts'
+import { merge } from './merge.ts'
+import { Staging, statAt } from './staging.ts'
+import { keep, type Store } from './store.ts'
+import { folderOf } from './worktree.ts'
+import { inTheWay, type Rewrite, rewrite } from './write.ts'
+
+const NAMED_CONFLICTS = 20
+
+/** One task's changes, on their way into one folder. */
+export interface Delivery {
+  task: string
+  /** Tells this work from all other work of the run. */
+  key: string
+  /** The commits between which the changes lie, as far as the log knows. */
+  from: string
+  to: string
+  /** The tree that gets them; by default the workspace. */
+  into?: string
+}
+
+/** A person applies changes while another process owns the log, so what was applied is kept beside the snapshots. */
+interface Receipt {
+  /** The commit up to which the changes are in the folder. */
+  applied: string
+  /** Written before the files are. */
+  begun?: { to: string; before: string; after: string }
+}
+
+const receiptFile = ({ folder, run }: Store, { key, into = 'workspace' }: Delivery) =>
+  path.join(folder, 'applied', run, `${key}@${into}`)
+
+function readReceipt(store: Store, delivery: Delivery): Receipt {
+  const text = textAt(receiptFile(store, delivery))
+  return text ? JSON.parse(text) : { applied: delivery.from }
+}
+
+/** Whether the folder has had all of these changes. */
+export async function isApplied(store: Store, delivery: Delivery): Promise<boolean> {
+  const { applied } = readReceipt(store, delivery)
+  if (applied === delivery.to) return true
+  const trees = await Promise.all([applied, delivery.to].map((commit) => lookUp(store, commit, 'tree')))
+  return trees[0] !== undefined && trees[0] === trees[1]
+}
+
+/**
+ * Merges into the folder's working files what it has not had yet, and gives the files that changed. Rejects as
+ * `conflict`, or as `denied` if `caller` may not write one of them, and has then changed nothing.
+ */
+export function applyDelivery(git: Git, delivery: Delivery, caller?: Place): Promise<Change[]> {
+  const { store } = git
+  const { task, to, into } = delivery
+  const folder = folderOf(git, into)
+  const record = (receipt: Receipt) => keep(receiptFile(store, delivery), JSON.stringify(receipt), { flush: true })
+
+  async function apply(snapshot: () => Promise<string>): Promise<RawChange[]> {
+    const from = await appliedSoFar(store, readReceipt(store, delivery), await snapshot())
+    if (from !== to && !(await lookUp(store, to, 'commit')))
+      throw new BatonError('not-found', `The work of ${task}, commit ${to}, is no longer in the repository.`)
+    const theirs = await changesBetween(store, from, to)
+    const changes = await folder.withIndex(async (command) => {
+      if (!theirs.length) return []
+      // What stands at the task's paths takes part in the merge even if it is ignored, so that it is never overwritten.
+      const paths = new Set(theirs.flatMap(({ raw }) => [...foldersAbove(raw), raw]))
+      const standing = [...paths].filter((raw) => statAt(folder.path, raw)?.isDirectory() === false)
+      await new Staging(command, folder.path, store.idLength).stage(standing)
+      const before = await command.text(['write-tree'])
+
+      const merged = await merge(store, from, before, to)
+      if ('conflicts' in merged) throw conflict(task, from, to, merged.conflicts)
+      const after = merged.tree
+      const plan = {
+        git: command,
+        folder: folder.path,
+        before,
+        after,
+        changes: await changesBetween(store, before, after),
+      }
+      const blocked = inTheWay(plan)
+      if (blocked.length) throw conflict(task, from, to, blocked)
+      if (caller) permit(caller, plan)
+      record({ applied: from, begun: { to, before, after } })
+      await rewrite(plan)
+      return plan.changes
+    })
+    record({ applied: to })
+    return changes
+  }
+
+  const lock = path.join(store.folder, 'apply.lock')
+  return folder.alone((snapshot) => withLock(lock, () => apply(snapshot))).then(withoutRaw)
+}
+
+/** After a crash the files tell whether they were written. If only some were, merging again writes the rest. */
+async function appliedSoFar(store: Store, { applied, begun }: Receipt, now: string): Promise<string> {
+  if (!begun || !(await lookUp(store, begun.after, 'tree'))) return applied
+  const differing = new Set((await changesBetween(store, begun.after, now)).map(({ raw }) => raw))
+  const planned = await changesBetween(store, begun.before, begun.after)
+  return planned.some(({ raw }) => differing.has(raw)) ? applied : begun.to
+}
+
+/** A link is replaced and not written through, so the folder that holds it must be writable too. */
+function permit(caller: Place, { folder, changes }: Rewrite): void {
+  const files = changes.map((change) => path.join(folder, change.path))
+  for (const file of new Set([...files, ...files.map((each) => path.dirname(each))])) caller.resolve(file, 'write')
+}
+
+function conflict(task: string, from: string, to: string, files: string[]): BatonError {
+  const more = files.length > NAMED_CONFLICTS ? ` and ${files.length - NAMED_CONFLICTS} more` : ''
+  return new BatonError(
+    'conflict',
+    `Nothing was applied: the changes of ${task} conflict in ${files.slice(0, NAMED_CONFLICTS).join(', ')}${more}. ` +
+      `To merge them by hand, see: git diff ${from.slice(0, 12)} ${to.slice(0, 12)}`,
+  )
+}

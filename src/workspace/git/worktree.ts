@@ -1,0 +1,89 @@
+// Worktrees are git's own, so `git log` and `git commit` work in them. Baton believes nothing in their git folders.
+import fs from 'node:fs'
+import path from 'node:path'
+import { BatonError } from '../../kernel/errors.ts'
+import { randomName } from '../paths.ts'
+import { checkOut, removeAll, removeFolder } from './checkout.ts'
+import { pathText } from './command.ts'
+import type { Folder } from './folder.ts'
+import { commitOf, headOf, lookUp } from './history.ts'
+import type { Git } from './index.ts'
+import { withLock } from './locks.ts'
+import type { Repository } from './repository.ts'
+import { statAt } from './staging.ts'
+import type { Store } from './store.ts'
+
+const PREFIX = 'wt-'
+
+/** Random, because runs of the same id under different homes share a repository's refs. */
+export const newWorktreeName = (): string => PREFIX + randomName()
+export const isWorktreeName = (name: string): boolean => name.startsWith(PREFIX)
+
+/** A tree by its name, or without one the workspace. */
+export const folderOf = (git: Git, tree?: string): Folder => git.folder(tree && git.store.workspace.treePath(tree))
+
+export function repositoryOf({ repository, absence, workspace }: Store): Repository {
+  if (repository) return repository
+  const remedy = 'Leave isolation out, or start a new run in a repository (`git init` makes one).'
+  throw new BatonError('unsupported', `Git cannot be used in ${workspace.root}: ${absence}. ${remedy}`)
+}
+
+const starts = new WeakMap<Promise<string>, Promise<string>>()
+
+/** A commit of the workspace or a worktree as it stands. Callers that share a snapshot share the commit. */
+export function startingPoint(git: Git, tree?: string): Promise<string> {
+  const { store } = git
+  const snapshot = folderOf(git, tree).snapshot()
+  const commit = async () => {
+    const [files, head] = await Promise.all([snapshot, headOf(store, tree)])
+    return commitOver(store, files, head ? [head] : [], 'Uncommitted changes')
+  }
+  const start = starts.get(snapshot) ?? commit()
+  starts.set(snapshot, start)
+  return start
+}
+
+/** A new commit, unless its one parent has the same files. */
+async function commitOver(store: Store, files: string, parents: string[], message: string): Promise<string> {
+  const [only] = parents.length === 1 ? parents : []
+  return only && (await lookUp(store, only, 'tree')) === files ? only : commitOf(store, files, parents, message)
+}
+
+/** Git fails if it reads one worktree's entry while another is being written or removed. */
+const registering = <T>({ folder }: Store, work: () => Promise<T>) =>
+  withLock(path.join(folder, 'worktrees.lock'), work)
+
+const entryOf = (store: Store, name: string) => path.join(repositoryOf(store).common, 'worktrees', name)
+
+/** Replaces whatever has that name. */
+export async function addWorktree(git: Git, name: string, commit: string): Promise<void> {
+  const { store } = git
+  const folder = folderOf(git, name)
+  await removeWorktree(git, name)
+  fs.mkdirSync(path.dirname(folder.path), { recursive: true, mode: 0o700 })
+  const add = ['worktree', 'add', '--quiet', '--no-checkout', '--detach', folder.path, commit]
+  await registering(store, () => repositoryOf(store).git.text(add))
+  await checkOut(folder, commit, entryOf(store, name))
+}
+
+/** A commit of a worktree's files that descends from `tip`, and from whatever was committed in there. */
+export async function commitWorktree(git: Git, name: string, tip: string, message: string): Promise<string> {
+  const { store } = git
+  const [files, head = tip] = await Promise.all([folderOf(git, name).snapshot(), headOf(store, name)])
+  const parents = head === tip ? tip : await store.refs.text(['merge-base', '--independent', tip, head])
+  return commitOver(store, files, parents.split('\n'), message)
+}
+
+/** A folder in the worktree that is a repository of its own. Its files are in the commit, but its history is not. */
+export async function nestedRepository(git: Git, name: string, commit: string): Promise<string | undefined> {
+  const folders = await git.store.git.records(['ls-tree', '-r', '-d', '-z', '--name-only', commit])
+  const found = folders.find((raw) => statAt(folderOf(git, name).path, `${raw}/.git`))
+  return found && pathText(found)
+}
+
+/** By hand, because `git worktree remove` would run `git status` in there. */
+export async function removeWorktree(git: Git, name: string): Promise<void> {
+  await removeFolder(folderOf(git, name))
+  const entry = entryOf(git.store, name)
+  if (fs.existsSync(entry)) await registering(git.store, () => removeAll(entry))
+}
