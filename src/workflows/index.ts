@@ -1,3 +1,32 @@
+import { labelOf } from '../agent/prepare.ts'
 import type { FamilyFactory } from '../agent/services.ts'
+import type { Kind } from '../kernel/kind.ts'
+import type { Task } from '../kernel/task.ts'
+import type { CommandSpec } from './command.ts'
+import type { WorkflowSpec } from './events.ts'
+import type { WorkflowRequest } from './prepare.ts'
+import { workflowTool } from './tool.ts'
 
-export const workflows: FamilyFactory = () => ({})
+/** Whether a task works in a workflow's own folder, and is not yet known to have changed it. */
+const isWatched = ({ id, record, scope, run }: Task) =>
+  !record.facts.changedFiles &&
+  run.tree.ancestors(id).some((above) => above.kind === 'workflow' && above.scope.tree === scope.tree)
+
+export const workflows: FamilyFactory = (services) => {
+  const workflow: Kind<WorkflowSpec, WorkflowRequest> = {
+    inbox: 'messages',
+    prepare: async (request, parent) => (await import('./prepare.ts')).prepareWorkflow(services, request, parent),
+    run: async (task) => (await import('./run.ts')).runWorkflow(services, task),
+  }
+  const command: Kind<CommandSpec, CommandSpec> = {
+    inbox: 'none',
+    prepare: async (spec) => ({ kind: 'command', label: labelOf(spec.command), spec }),
+    run: async (task) => (await import('./command.ts')).runCommand(services, task),
+  }
+  return {
+    kinds: { workflow, command },
+    tools: () => [workflowTool(services)],
+    aroundChange: async (task, work) =>
+      isWatched(task) ? (await import('./changes.ts')).noticeChanges(services, task, work) : work(),
+  }
+}

@@ -1,0 +1,33 @@
+import { toolNames } from '../agent/definitions/tool-names.ts'
+import { type AgentRequest, prepareAgent } from '../agent/prepare.ts'
+import type { Services } from '../agent/services.ts'
+import { BASE_TOOLS } from '../agent/spec.ts'
+import { listed } from '../agent/toolset.ts'
+import { BatonError } from '../kernel/errors.ts'
+import type { Task } from '../kernel/task.ts'
+import type { Request } from './calls.ts'
+
+/** The user's MCP servers are how an agent reaches anything but the workspace. */
+const ROLE = [...BASE_TOOLS, 'mcp__*']
+
+/** What a script's `agent()` asks for, in the terms of an agent. */
+export function agentRequest({ prompt, options }: Request<'agent'>, warn: (text: string) => void): AgentRequest {
+  const { label, schema, model, effort, agentType: type, isolation, apply, tools: written } = options
+  for (const name of written ?? [])
+    if (name.trim() !== '*' && !toolNames([name]).some((each) => listed(ROLE, each)))
+      warn(`The tool ${JSON.stringify(name)} grants nothing. A workflow’s agents can have: ${ROLE.join(', ')}.`)
+  const tools = written && toolNames(written)
+  return { prompt, label, schema, model, effort, type, isolation, apply, tools, role: ROLE }
+}
+
+/**
+ * An agent type that is not defined is refused, though a script from elsewhere may well name one: a general agent in
+ * its place would lack its instructions and have tools that it may have been denied.
+ */
+export function withRemedy(error: unknown): never {
+  if (!(error instanceof BatonError && error.message.startsWith('Unknown agent type'))) throw error
+  throw new BatonError(error.code, `${error.message} Define it in .baton/agents or .claude/agents, or drop agentType.`)
+}
+
+export const prepareScriptAgent = (services: Services, request: AgentRequest, workflow: Task) =>
+  prepareAgent(services, request, workflow).catch(withRemedy)

@@ -1,0 +1,94 @@
+// What a script may ask for. Its requests are checked here, once.
+import { createHash } from 'node:crypto'
+import * as z from 'zod'
+import { BatonError } from '../kernel/errors.ts'
+import { EFFORTS } from '../kernel/scope.ts'
+import { type Json, type JsonSchema, PAUSE_CODES } from '../kernel/values.ts'
+import type { Called } from './vm/protocol.ts'
+
+/** The longest delay that a timer can hold. */
+const LONGEST_MS = 2 ** 31 - 1
+
+const text = z.string().regex(/\S/, 'Expected some text')
+const title = z.union([z.string(), z.number().transform(String)], { error: 'Expected text' })
+const timeoutMs = z
+  .number()
+  .positive()
+  .transform((ms) => Math.min(ms, LONGEST_MS))
+const schema = z.custom<JsonSchema>((value) => isObject(value), 'Expected a JSON Schema object')
+const anything = z.custom<Json>()
+const flatName = z
+  .string()
+  .regex(/^(?!\.\.?$)[^/\\\p{Cc}]{1,80}$/u, 'Expected a file name of up to 80 characters, with no folder')
+
+/** These say how a call is shown and kept, and are no part of what it asks for. */
+const INCIDENTAL = { label: title, phase: title, cache: z.boolean() }
+
+const OPTIONS = {
+  agent: z
+    .object({
+      ...{ ...INCIDENTAL, schema, timeoutMs, model: text, agentType: text, apply: z.boolean() },
+      effort: z.enum([...EFFORTS, 'max']).transform((effort) => (effort === 'max' ? 'xhigh' : effort)),
+      isolation: z.literal('worktree'),
+      tools: z.union([z.array(z.string()), z.string().transform((list) => list.split(/,(?![^(]*\))/))]),
+    })
+    .partial(),
+  sh: z.object({ ...INCIDENTAL, timeoutMs, idempotent: z.boolean() }).partial(),
+  ask: z.object({ schema, cache: INCIDENTAL.cache }).partial(),
+  // The goal checks its own.
+  goal: z
+    .object({
+      ...{ ...INCIDENTAL, checks: anything, protect: anything, verifiers: anything },
+      ...{ plan: anything, maxRounds: anything, budgetTokens: anything },
+    })
+    .partial(),
+}
+
+const reference = z.union([text, z.object({ scriptPath: text })], { error: 'Expected a name or { scriptPath }' })
+
+const requestSchema = z.discriminatedUnion('op', [
+  z.object({ op: z.literal('agent'), prompt: text, options: OPTIONS.agent }),
+  z.object({ op: z.literal('sh'), command: text.regex(/^[^\0]*$/, 'Expected no NUL'), options: OPTIONS.sh }),
+  z.object({ op: z.literal('ask'), question: text, options: OPTIONS.ask }),
+  z.object({ op: z.literal('goal'), objective: text, options: OPTIONS.goal }),
+  z.object({ op: z.literal('pause'), code: z.enum(PAUSE_CODES), message: text }),
+  z.object({ op: z.literal('gitDiff'), since: text.nullish() }),
+  z.object({ op: z.literal('workflow'), workflow: reference }),
+  z.object({ op: z.literal('scratch.write'), name: flatName, text: z.string() }),
+  z.object({ op: z.literal('scratch.read'), name: flatName }),
+])
+
+type AnyRequest = z.output<typeof requestSchema>
+export type Request<Op extends AnyRequest['op'] = AnyRequest['op']> = Extract<AnyRequest, { op: Op }>
+export type Reference = z.output<typeof reference>
+
+const isObject = (value: unknown): value is Record<string, Json> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+
+/** Throws if an argument is bad. An option that Baton does not know is only told to `warn`. */
+export function readRequest({ request }: Called, warn: (text: string) => void): Request {
+  const { op } = request
+  const given = request.options ?? {}
+  let options: unknown = given
+  if (op in OPTIONS && isObject(given)) {
+    const { shape } = OPTIONS[op as keyof typeof OPTIONS]
+    const meant = Object.entries(given).filter(([, value]) => value !== null && value !== '')
+    for (const [name] of meant)
+      if (!Object.hasOwn(shape, name))
+        warn(`${op}() ignores the option ${JSON.stringify(name)}. It takes: ${Object.keys(shape).join(', ')}.`)
+    options = Object.fromEntries(meant)
+  }
+  const { data, error } = requestSchema.safeParse({ ...request, options }, { jitless: true })
+  if (data) return data
+  const faults = error.issues.map(({ path, message }) => `${path.join('.')}: ${message}.`)
+  throw new BatonError('invalid', `Bad arguments to ${op}(). ${faults.join(' ')}`)
+}
+
+/** The same for two requests that ask for the same thing. */
+export function digestOf(request: Request, salt = ''): string {
+  const { label, phase, cache, ...options }: Record<string, unknown> = 'options' in request ? request.options : {}
+  return createHash('sha256')
+    .update(salt + JSON.stringify({ ...request, options }))
+    .digest('base64url')
+    .slice(0, 16)
+}

@@ -1,0 +1,35 @@
+// A script's `sh` is a task of its own, so that it is found again, approved, stopped and shown like any other child.
+import { approveCommand, NO_SANDBOX } from '../agent/approval.ts'
+import type { Services } from '../agent/services.ts'
+import type { Task } from '../kernel/task.ts'
+import { completed, failed, type Outcome } from '../kernel/values.ts'
+
+export interface CommandSpec {
+  command: string
+  timeoutMs?: number
+  /** It may be run again if it was cut off. */
+  idempotent?: boolean
+}
+
+const CUT_OFF = 'The command was cut off, and its outcome is unknown: it may have had all, some or none of its effect.'
+
+export async function runCommand(services: Services, task: Task<CommandSpec>): Promise<Outcome> {
+  const { limits, network } = services.settings
+  const { command, timeoutMs = limits.commandTimeoutMs, idempotent } = task.spec
+  const place = services.workspace.at(task.scope)
+  const harmless = idempotent || (place.mode === 'read-only' && !network)
+  if (!harmless && task.log.some(({ type }) => type === 'command.begun'))
+    return failed('interrupted', CUT_OFF, { exitCode: -1, stdout: '', stderr: CUT_OFF, interrupted: true })
+
+  const unconfined = await place.needsApproval()
+  if (unconfined) await approveCommand(task, 'command', command, NO_SANDBOX)
+  const run = async () => {
+    task.write({ type: 'command.begun' })
+    await task.run.commit()
+    return place.exec(command, { signal: task.signal, timeoutMs, unconfined, splitOutput: true })
+  }
+  task.show('running')
+  const { exitCode, output: stdout, stderr, timedOut } = await task.shield(() => services.change(task, run))
+  // Completed even so: a pause that is waiting for this command keeps only what completes.
+  return completed({ exitCode, stdout, stderr, ...(timedOut && { timedOut }) })
+}

@@ -1,0 +1,50 @@
+import type { Task } from '../kernel/task.ts'
+import type { Json } from '../kernel/values.ts'
+import type { Budget, Code } from './vm/protocol.ts'
+
+export interface WorkflowSpec {
+  script: Code
+  args?: Json
+}
+
+export type WorkflowTask = Task<WorkflowSpec>
+
+/** What a person's `resume` asks of a workflow, as the data of a message. */
+export type Order = { script?: Code; phases?: string[]; retryFailed?: boolean }
+
+/** How a call ended. */
+export interface Result {
+  value?: Json
+  /** The call throws this. */
+  error?: string
+  /** `--retry-failed` makes the call again. */
+  failed?: true
+  /** Where it changed files: in the workspace, or only in a worktree of its own. */
+  changed?: 'workspace' | 'worktree'
+  /** The task that did it. */
+  child?: string
+}
+
+declare module '../kernel/events.ts' {
+  interface EventTypes {
+    /** The script starts from its first line with nothing delivered: as the task starts, and after each order. */
+    'workflow.pass': { script?: Code; retryFailed?: boolean; budget: Budget }
+    /** A new result was delivered. `id` is the digest of the request, and how many like it came before. */
+    'workflow.answer': Result & { call: number; id: string; budget: Budget }
+    /** The answer at this position in the log was delivered again. */
+    'workflow.reuse': { call: number; answer: number; budget: Budget }
+    /** This many of the pass's `log` and `phase` calls have been passed on. */
+    'workflow.told': { count: number }
+    /** The intent to run a script's command. */
+    'command.begun': Record<never, never>
+  }
+
+  interface Facts {
+    /** The phases that a workflow's `meta` announces. */
+    phases?: string[]
+    /** How many of a workflow's agents, commands and goals were reused after the last order, and how many ran. */
+    calls?: { reused: number; ran: number }
+    /** Under a workflow: the task has changed files, or is in the middle of something that may. */
+    changedFiles?: boolean
+  }
+}

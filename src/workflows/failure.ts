@@ -1,0 +1,28 @@
+import { BatonError } from '../kernel/errors.ts'
+import { type Failure, located } from './vm/protocol.ts'
+
+const MESSAGE_CHARS = 2000
+
+/** What scripts, and the models that write them, most often reach for. */
+const HINTS: [RegExp, string][] = [
+  [
+    /\b(setTimeout|setInterval|setImmediate|sleep) is not defined/,
+    "A script has no timers. To wait: await sh('sleep 5').",
+  ],
+  [
+    /\b(require|process|fs|fetch|Buffer|Bun|Deno|__dirname) is not defined|could not load module/,
+    'A script has no files, network or environment. Use args, sh() or agent().',
+  ],
+  [/ of null/, 'A failed agent gives null, and so does an item of parallel() or pipeline() that throws.'],
+]
+
+/** The error that ends a script. */
+export function errorOf({ code, message, stack }: Failure): BatonError {
+  const hint = code === 'script' && HINTS.find(([sign]) => sign.test(message))?.[1]
+  const text = message.slice(0, MESSAGE_CHARS)
+  return new BatonError(code, located(hint ? `${text}. ${hint}` : text, stack))
+}
+
+/** Adds the line of the call to a refusal of it. */
+export const refusalAt = (stack: string, error: unknown): unknown =>
+  error instanceof BatonError ? new BatonError(error.code, located(error.message, stack)) : error

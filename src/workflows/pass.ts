@@ -1,0 +1,238 @@
+/*
+ * How a workflow runs.
+ *
+ * A script is deterministic: its path depends only on the results that it is given, and on their order. So each
+ * result is written to the journal just before it is delivered, and a resume is the same script given the same results.
+ * Whatever a result causes is written after it, and so is never committed without it.
+ *
+ * The script and this loop take turns. The loop hears what the script did, and answers each call from the journal,
+ * from an earlier pass, or by doing it. Nothing new is begun while a saved answer waits to be delivered.
+ */
+import type { Services } from '../agent/services.ts'
+import { BatonError } from '../kernel/errors.ts'
+import type { TaskRecord } from '../kernel/task-state.ts'
+import { hasEnded, type Json, tokensOf } from '../kernel/values.ts'
+import { digestOf, readRequest } from './calls.ts'
+import { callIdOf, type Scene } from './children.ts'
+import type { Result, WorkflowTask } from './events.ts'
+import { errorOf, refusalAt } from './failure.ts'
+import { deliveryOf, type Journal } from './journal.ts'
+import { abandon, answerAtOnce, begin, isInstant } from './perform.ts'
+import { type Call, Reuse, stillHolds } from './reuse.ts'
+import { Scratch } from './scratch.ts'
+import { type Act, type Budget, type Called, DEADLOCK, type Narration } from './vm/protocol.ts'
+import { openSandbox } from './vm/thread.ts'
+
+export const budgetOf = ({ run }: WorkflowTask): Budget => ({
+  total: run.settings.budgetTokens,
+  spent: tokensOf(run.record.usage),
+})
+
+export class Pass implements Scene {
+  readonly task: WorkflowTask
+  readonly services: Services
+  readonly journal: Journal
+  readonly #reuse: Reuse
+  readonly #scratch: Scratch
+  /** By number, the ids of the journal's calls that the script has yet to make again. */
+  readonly #toReplay: Map<number, string>
+  readonly #timesAsked = new Map<string, number>()
+  /** The calls that have no result yet, and those of them that have not been begun. */
+  readonly #open = new Map<number, Call>()
+  #queued: Call[] = []
+  /** Results that wait for delivery. */
+  #instant: [Call, Result][] = []
+  #fresh: [Call, Result][] = []
+  #calls = 0
+  #narrated = 0
+  #retired?: 'unfinished' | 'all'
+  #failure?: { error: unknown }
+  #wake = () => {}
+
+  constructor(task: WorkflowTask, services: Services, journal: Journal) {
+    this.task = task
+    this.services = services
+    this.journal = journal
+    this.#reuse = new Reuse(journal)
+    this.#scratch = new Scratch(services.settings.limits, () => services.workspace.outputPath(`scratch-${task.id}`))
+    this.#toReplay = new Map(journal.entries.map(({ call, answer }) => [call, answer.id]))
+  }
+
+  /** The script's result. Throws a `BatonError` if the script fails. */
+  async run(): Promise<Json> {
+    const { task, journal } = this
+    const { limits } = task.run.settings
+    const sandbox = openSandbox({ script: journal.script, args: task.spec.args, budget: journal.pass.budget, limits })
+    try {
+      for (let delivered = 0; ; await this.#journalMore()) {
+        const deliveries = journal.entries.slice(delivered).map(deliveryOf)
+        delivered += deliveries.length
+        const returned = await this.#hear(await task.attempt.until(sandbox.step(deliveries)))
+        if (this.#toReplay.size) throw DIVERGED
+        if (!returned) continue
+        this.#open.clear()
+        await this.#retire('all')
+        return returned.value ?? null
+      }
+    } finally {
+      sandbox.close()
+    }
+  }
+
+  warn = (text: string): void => {
+    if (!this.journal.warnings.has(text)) this.task.say(text, 'warning')
+  }
+
+  async #hear(acts: Act[]): Promise<{ value?: Json } | undefined> {
+    for (const act of acts) {
+      switch (act.type) {
+        case 'call':
+          await this.#admit(act).catch((error) => Promise.reject(refusalAt(act.stack, error)))
+          break
+        case 'abandon':
+          for (const call of act.calls.flatMap((number) => this.#open.get(number) ?? [])) {
+            this.#open.delete(call.number)
+            await abandon(this, call)
+          }
+          break
+        case 'fail':
+          throw errorOf(act)
+        case 'return':
+          return act
+        default:
+          this.#narrate(act)
+      }
+    }
+    return undefined
+  }
+
+  /** A replay says everything again, and what was passed on before is not passed on twice. */
+  #narrate(act: Narration): void {
+    if (++this.#narrated <= this.journal.told) return
+    if (act.type === 'phase') this.task.note({ phase: act.title })
+    else this.task.say(act.text, act.level)
+    this.task.write({ type: 'workflow.told', count: this.#narrated })
+  }
+
+  async #admit(called: Called): Promise<void> {
+    const { task, services, journal } = this
+    const request = readRequest(called, this.warn)
+    const digest = digestOf(request, request.op === 'workflow' ? `${journal.edition}` : '')
+    const times = this.#timesAsked.get(digest) ?? 0
+    this.#timesAsked.set(digest, times + 1)
+    const [number, id] = [this.#calls++, `${digest}.${times}`]
+
+    const journaled = this.#toReplay.get(number)
+    if (journaled !== undefined) {
+      if (journaled !== id) throw DIVERGED
+      this.#toReplay.delete(number)
+      if (request.op === 'scratch.write') this.#scratch.write(request.name, request.text)
+      return
+    }
+    const call = {
+      number,
+      id,
+      request,
+      phase: called.phase,
+      stack: called.stack,
+      staleBefore: journal.staleBefore(called.after),
+    }
+    this.#open.set(number, call)
+    const saved = request.op.startsWith('scratch.') ? undefined : journal.saved.get(id)
+    if (saved && stillHolds(saved, call, journal.pass.retryFailed)) this.#reuse.claim(call, saved)
+    else if (!isInstant(request)) this.#queued.push(call)
+    else
+      this.#instant.push([
+        call,
+        await answerAtOnce(services, services.workspace.at(task.scope), this.#scratch, request),
+      ])
+  }
+
+  /** Writes the next results to the journal, waiting for one if there is none. */
+  async #journalMore(): Promise<void> {
+    const { task, journal } = this
+    const reusing = journal.saved.size > 0
+    if (reusing && (this.#instant.length || (await this.#journalSaved()))) return this.#journal(this.#instant.splice(0))
+
+    await this.#beginQueued()
+    while (!this.#instant.length && !this.#fresh.length) {
+      if (this.#failure) throw this.#failure.error
+      if (!this.#open.size) throw new BatonError('script', DEADLOCK)
+      await this.#pauseIfOnlyQuestionsRemain()
+      await task.attempt.until(new Promise<void>((wake) => (this.#wake = wake)))
+    }
+    // One fresh result may lead the script to saved ones, and those come before the next.
+    this.#journal([...this.#instant.splice(0), ...this.#fresh.splice(0, reusing ? 1 : this.#fresh.length)])
+  }
+
+  #journal(results: [Call, Result][]): void {
+    const budget = budgetOf(this.task)
+    for (const [{ number, id }, result] of results)
+      if (this.#open.delete(number)) this.task.write({ type: 'workflow.answer', call: number, id, ...result, budget })
+  }
+
+  async #journalSaved(): Promise<boolean> {
+    const { task, journal } = this
+    const claims = this.#reuse.next()
+    for (const { call, answer } of claims) {
+      if (!this.#open.delete(call.number)) continue
+      if (answer.child && task.run.tree.get(answer.child).replaced) await task.reinstate(answer.child)
+      // With the spend as it was then, so that a loop which watches the budget gets as far as it did.
+      const spent = Math.max(answer.budget.spent, (journal.entries.at(-1) ?? journal.pass).budget.spent)
+      task.write({ type: 'workflow.reuse', call: call.number, answer: answer.n, budget: { ...budgetOf(task), spent } })
+    }
+    return claims.length > 0
+  }
+
+  /** One at a time, so that children's ids are in the order of the calls. */
+  async #beginQueued(): Promise<void> {
+    const { task } = this
+    const { record, settings } = task.run
+    const calls = this.#queued.splice(0)
+    await this.#retire((record.tallies.agent?.total ?? 0) + calls.length > settings.maxAgents ? 'all' : 'unfinished')
+    for (const call of calls) {
+      const { request } = call
+      if (!this.#open.has(call.number) || isInstant(request)) continue
+      if (request.op === 'pause') {
+        this.#journal([[call, {}]])
+        return task.pause({ code: request.code, message: `${request.message}\nTo go on: baton resume ${task.run.id}` })
+      }
+      const wait = await begin(this, call, request).catch((error) => Promise.reject(refusalAt(call.stack, error)))
+      void wait()
+        .then(
+          (result) => this.#fresh.push([call, result]),
+          (error) => (this.#failure ??= { error }),
+        )
+        .then(() => this.#wake())
+    }
+  }
+
+  /** Stops, and no longer counts, the children of earlier passes that this one has not asked for. */
+  async #retire(which: 'unfinished' | 'all'): Promise<void> {
+    const { task, journal } = this
+    const done = this.#open.size > 0 && (this.#retired === 'all' || this.#retired === which)
+    if (done || journal.passes.length === 1) return
+    this.#retired = which
+    const answered = new Set(journal.entries.map(({ answer }) => answer.child))
+    const awaited = new Set([...this.#open.values()].map(({ id }) => id))
+    const isUnused = (child: TaskRecord) =>
+      child.openedSeq < journal.pass.seq && !answered.has(child.id) && !awaited.has(callIdOf(child))
+    for (const child of task.children.filter(isUnused))
+      if (!child.replaced && (which === 'all' || !hasEnded(child.status))) await task.replace(child.id)
+  }
+
+  /** With nobody attached, all that can be done without the answers is done first. */
+  async #pauseIfOnlyQuestionsRemain(): Promise<void> {
+    const { task } = this
+    const { questions = [] } = task.record
+    if (!questions[0] || questions.length < this.#open.size) return
+    if (task.run.presence.attended) return task.show('an answer', true)
+    const how = `To go on: baton answer ${task.id} VALUE, then baton resume ${task.run.id}`
+    await task.pause({ code: 'needs-input', message: `${task.id} asks: ${questions[0].text}\n${how}` })
+  }
+}
+
+const DIVERGED = new BatonError(
+  'script',
+  'The script did not repeat the calls in its journal, as can happen after an upgrade. Resume it with --retry-failed: what it did is kept.',
+)

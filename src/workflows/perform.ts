@@ -1,0 +1,82 @@
+// What each call does, once the journal has no answer to it.
+import { checkSchema } from '../agent/schema.ts'
+import type { Services } from '../agent/services.ts'
+import { BatonError } from '../kernel/errors.ts'
+import type { Json } from '../kernel/values.ts'
+import type { Place } from '../workspace/types.ts'
+import type { Request } from './calls.ts'
+import { attemptsAt, childFor, resultOfChild, type Scene } from './children.ts'
+import type { Result } from './events.ts'
+import type { Call } from './reuse.ts'
+import type { Scratch } from './scratch.ts'
+
+/** A call that takes no time. It is answered before anything else, so it never disturbs the order of the others. */
+export type Instant = Request<'workflow' | 'scratch.read' | 'scratch.write'>
+type Lasting = Request<'agent' | 'sh' | 'goal' | 'ask' | 'gitDiff'>
+
+export const isInstant = (request: Request): request is Instant =>
+  request.op === 'workflow' || request.op.startsWith('scratch.')
+
+export async function answerAtOnce(
+  services: Services,
+  place: Place,
+  scratch: Scratch,
+  request: Instant,
+): Promise<Result> {
+  if (request.op === 'scratch.write') return { value: scratch.write(request.name, request.text) }
+  if (request.op === 'scratch.read') return { value: scratch.read(request.name) }
+  return catchable(async () => {
+    const { findScript } = await import('./script/find.ts')
+    const { name, file, code } = await findScript(services, request.workflow, place)
+    return { name, file, code }
+  })
+}
+
+/** Sets a call going, and gives the wait for its result. It throws if the call is refused. */
+export async function begin(scene: Scene, call: Call, request: Lasting): Promise<() => Promise<Result>> {
+  const { task, services } = scene
+  switch (request.op) {
+    case 'ask': {
+      const key = questionKey(scene, call)
+      const { schema } = request.options
+      if (schema) await checkSchema(schema)
+      task.pose({ key, kind: 'question', text: request.question, schema })
+      return async () => {
+        await task.when(() => !task.record.questions?.some((each) => each.key === key))
+        return { value: task.answerTo(key) }
+      }
+    }
+    case 'gitDiff':
+      return () => catchable(() => diffSince(services, services.workspace.at(task.scope), request.since ?? 'HEAD'))
+    default: {
+      const id = await childFor(scene, { ...call, request })
+      return () => resultOfChild(task, id, { ...call, request })
+    }
+  }
+}
+
+/** Ends whatever was begun for a call that nothing waits for any more. */
+export async function abandon(scene: Scene, call: Call): Promise<void> {
+  const child = attemptsAt(scene.task, call).at(-1)
+  if (child) await scene.task.run.stop(child.id, { from: 'runtime' })
+  scene.task.withdraw(questionKey(scene, call))
+}
+
+/** It stays the same until an answer is delivered, so one that a person gave before an order is not asked for again. */
+const questionKey = ({ journal }: Scene, { id }: Call) => `${id}/${journal.saved.get(id)?.n ?? 0}`
+
+async function diffSince(services: Services, { root }: Place, since: string): Promise<string> {
+  const git = await (await import('../workspace/git/index.ts')).openGit(services)
+  const maxBytes = services.settings.limits.scratchFileBytes
+  return git.diff(await git.treeAt(since), await git.snapshot(root), { maxBytes })
+}
+
+/** Turns a refusal into an ordinary throw in the script. A limit is not one: no script may swallow that. */
+async function catchable(work: () => Promise<Json>): Promise<Result> {
+  try {
+    return { value: await work() }
+  } catch (error) {
+    if (!(error instanceof BatonError) || error.code === 'limit') throw error
+    return { error: error.message, failed: true }
+  }
+}

@@ -1,0 +1,47 @@
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import path from 'node:path'
+import { BatonError } from '../kernel/errors.ts'
+import type { Limits } from '../kernel/limits.ts'
+
+/** A script's notes. A replay writes them again, so memory is the authority, and the files are copies for agents. */
+export class Scratch {
+  readonly #notes = new Map<string, { text: string; bytes: number }>()
+  readonly #limits: Limits
+  readonly #folder?: () => string
+
+  /** Without a folder, nothing is written to disk. */
+  constructor(limits: Limits, folder?: () => string) {
+    this.#limits = limits
+    this.#folder = folder
+  }
+
+  read(name: string): string | null {
+    return this.#notes.get(name)?.text ?? null
+  }
+
+  /** Gives the path of the file. */
+  write(name: string, text: string): string {
+    const bytes = Buffer.byteLength(text)
+    const others = [...this.#notes].filter(([other]) => other !== name).map(([, note]) => note.bytes)
+    const needs = {
+      scratchFiles: others.length + 1,
+      scratchFileBytes: bytes,
+      scratchBytes: others.reduce((sum, each) => sum + each, bytes),
+    }
+    for (const [limit, needed] of Object.entries(needs)) {
+      const most = this.#limits[limit as keyof typeof needs]
+      if (needed <= most) continue
+      const amount = limit === 'scratchFiles' ? `${most} files` : `${most / 2 ** 20} MiB`
+      throw new BatonError('limit', `Writing ${name} would pass scratch’s limit of ${amount} (limits.${limit}).`)
+    }
+    this.#notes.set(name, { text, bytes })
+    if (!this.#folder) return name
+
+    const file = path.join(this.#folder(), name)
+    mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 })
+    // Never through a link that stands in the file's place.
+    rmSync(file, { force: true })
+    writeFileSync(file, text, { flag: 'wx' })
+    return file
+  }
+}

@@ -1,0 +1,54 @@
+import type { Expression, Node } from 'acorn'
+import type { Json } from '../../kernel/values.ts'
+
+export type Meta = { name: string; description?: string; whenToUse?: string; phases: string[] }
+
+/** Throws an error about this part of the script. */
+export type Refuse = (node: Node, message: string) => never
+
+/** `meta` is read from the syntax tree and never evaluated, so listing workflows runs none of their code. */
+export function readMeta(node: Expression, refuse: Refuse): Meta {
+  const meta = literal(node, refuse)
+  if (!isObject(meta)) return refuse(node, '`meta` must be an object, such as { name: "audit" }.')
+  const text = (key: string) => {
+    const value = meta[key] ?? undefined
+    return value === undefined || typeof value === 'string' ? value : refuse(node, `\`meta.${key}\` must be text.`)
+  }
+  const name = text('name')?.trim() || refuse(node, '`meta` needs a `name`.')
+  const phases = meta.phases ?? []
+  const titles = Array.isArray(phases) && phases.map((phase) => (isObject(phase) ? (phase.title ?? phase.name) : phase))
+  if (!titles || !titles.every((title) => typeof title === 'string'))
+    return refuse(node, '`meta.phases` must be a list such as [{ title: "Scan" }, { title: "Fix" }].')
+  return { name, description: text('description'), whenToUse: text('whenToUse'), phases: titles }
+}
+
+const isObject = (value: Json): value is Record<string, Json> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+
+function literal(given: Node, refuse: Refuse): Json {
+  const node = given as Expression
+  const computed = (part: Node) => refuse(part, '`meta` must be a literal, with no variable, call, spread or ${}.')
+  const of = (part: Node | null) => literal(part ?? computed(node), refuse)
+  switch (node.type) {
+    case 'Literal':
+      return node.regex || node.bigint ? computed(node) : (node.value as Json)
+    case 'TemplateLiteral':
+      return node.expressions.length ? computed(node) : (node.quasis[0]?.value.cooked ?? '')
+    case 'UnaryExpression':
+      return node.operator === '-' ? -Number(of(node.argument)) : computed(node)
+    case 'BinaryExpression':
+      // How a long description is split over lines.
+      return node.operator === '+' ? `${of(node.left)}${of(node.right)}` : computed(node)
+    case 'ArrayExpression':
+      return node.elements.map(of)
+    case 'ObjectExpression':
+      return Object.fromEntries(
+        node.properties.map((each) => {
+          if (each.type !== 'Property' || each.computed) return computed(each)
+          return [each.key.type === 'Identifier' ? each.key.name : of(each.key), of(each.value)]
+        }),
+      )
+    default:
+      return computed(node)
+  }
+}

@@ -1,0 +1,220 @@
+import type { Json } from '../../kernel/values.ts'
+import type { Act, Budget, Called, Code, Delivery, Failure, Launch } from './protocol.ts'
+
+type Body = (globals: object) => () => Promise<unknown>
+type Stage = (previous: unknown, item: unknown, index: number) => unknown
+
+/** All that code in the sandbox can ask of its thread. Scripts never see it. */
+export interface Outside {
+  act(json: string): void
+  evaluate(code: string, file: string): Body
+  locate(message: string, stack: string): string
+}
+
+/** One execution of a script: the outermost, or a nested one. */
+interface Frame {
+  depth: number
+  /** Put before the title of each of its phases. */
+  prefix: string
+  phase?: string
+  ended?: true
+  open: Set<number>
+  nested: Set<Frame>
+}
+
+/**
+ * Starts a script, and gives the function that delivers a result to it.
+ * This runs inside the sandbox, as its own source text, so it can use nothing from outside its body.
+ */
+export function launch(outside: Outside, launchJson: string): (deliveryJson: string) => void {
+  const { parse, stringify } = JSON
+  const { script, args, limits, budget: firstBudget } = parse(launchJson) as Launch
+  const waiting = new Map<number, (delivery: Delivery) => void>()
+  const loaded = new Map<string, Promise<{ name: string; body: Body }>>()
+  let budget: Budget = firstBudget
+  let calls = 0
+  let delivered = 0
+
+  const act = (what: Act) => outside.act(stringify(what))
+  const here = () => new Error().stack ?? ''
+  const never = () => new Promise<never>(() => {})
+
+  /** Ends the run from outside the script, so that no `catch` can swallow it. */
+  function refuse(message: string, code: Failure['code'] = 'invalid', stack = here()): Promise<never> {
+    act({ type: 'fail', code, message, stack })
+    return never()
+  }
+
+  /** What `JSON.stringify` would turn into `{}` without a word. */
+  function faithful(_: string, value: unknown): unknown {
+    if (value instanceof Promise) throw new TypeError('it holds a promise; is an `await` missing?')
+    if (value instanceof Map) return Object.fromEntries(value)
+    return value instanceof Set ? [...value] : value instanceof Error ? String(value) : value
+  }
+
+  function copy(value: unknown, what: string): Json | undefined {
+    try {
+      const json: string | undefined = stringify(value, faithful)
+      return json === undefined ? undefined : parse(json)
+    } catch (error) {
+      return void refuse(`${what} must be JSON: ${(error as Error).message}`, 'invalid', (error as Error).stack)
+    }
+  }
+
+  function show(value: unknown): string {
+    try {
+      return typeof value === 'object' && !(value instanceof Error) ? stringify(value, faithful) : String(value)
+    } catch {
+      return Object.prototype.toString.call(value)
+    }
+  }
+
+  function call(frame: Frame, request: { op: string; [argument: string]: unknown }): Promise<unknown> {
+    if (frame.ended) return never()
+    const stack = here()
+    const number = calls++
+    const checked = copy(request, `The arguments of ${request.op}()`) as Called['request']
+    act({ type: 'call', request: checked, phase: frame.phase, after: delivered, stack })
+    frame.open.add(number)
+    return new Promise((resolve, reject) => {
+      waiting.set(number, ({ value = null, error }) => {
+        if (!frame.open.delete(number)) return
+        if (error === undefined) resolve(value)
+        else reject(Object.assign(new Error(error), { stack }))
+      })
+    })
+  }
+
+  /** Runs every item at once. One that throws becomes null, and the throw is told, since it may be the script's bug. */
+  function each<T>(name: string, items: T[], work: (item: T, index: number) => unknown): Promise<unknown[]> {
+    if (items.length > limits.itemsPerCall) {
+      const most = `${name}() takes at most ${limits.itemsPerCall} items (limits.itemsPerCall)`
+      return refuse(`${most}, and was given ${items.length}. Split them into batches.`, 'limit')
+    }
+    const attempt = async (item: T, index: number) => {
+      try {
+        return await work(item, index)
+      } catch (error) {
+        const text = outside.locate(`Item ${index} of ${name}() threw, and is null. ${show(error)}`, stackOf(error))
+        act({ type: 'log', level: 'warning', text })
+        return null
+      }
+    }
+    return Promise.all(Array.from(items, attempt))
+  }
+
+  const stackOf = (error: unknown) => (error instanceof Error ? String(error.stack) : '')
+  const isFunction = (value: unknown) => typeof value === 'function'
+
+  function parallel(thunks: (Promise<unknown> | (() => unknown))[]) {
+    if (!Array.isArray(thunks) || !thunks.every((thunk) => isFunction(thunk) || thunk instanceof Promise))
+      return refuse('parallel() takes an array of functions, such as items.map((item) => () => agent(...)).')
+    return each('parallel', thunks, (thunk) => (thunk instanceof Promise ? thunk : thunk()))
+  }
+
+  function pipeline(items: unknown[], ...stages: Stage[]) {
+    if (!Array.isArray(items) || !stages.every(isFunction))
+      return refuse('pipeline() takes an array, and then a function (previous, item, index) for each stage.')
+    return each('pipeline', items, async (item, index) => {
+      let previous = item
+      for (const stage of stages) previous = await stage(previous, item, index)
+      return previous
+    })
+  }
+
+  /** Each script is read once, however often it is called. */
+  function load(workflow: unknown) {
+    const key = show(workflow)
+    const loading =
+      loaded.get(key) ??
+      call(outermost, { op: 'workflow', workflow }).then((code) => ({
+        name: (code as Code).name,
+        body: compile(code as Code),
+      }))
+    loaded.set(key, loading)
+    return loading
+  }
+
+  async function nest(caller: Frame, workflow: unknown, given: unknown): Promise<unknown> {
+    if (caller.depth >= limits.workflowNesting)
+      return refuse(`Workflows nest at most ${limits.workflowNesting} deep (limits.workflowNesting).`, 'limit')
+    const input = copy(given, 'The arguments of workflow()')
+    const { name, body } = await load(workflow)
+    if (caller.ended) return never()
+    const frame = frameAt(caller.depth + 1, `${caller.prefix}${name} › `, caller.phase)
+    caller.nested.add(frame)
+    try {
+      return copy(await body(globalsOf(frame, input))(), `The result of ${name}`) ?? null
+    } finally {
+      caller.nested.delete(frame)
+      end(frame)
+    }
+  }
+
+  function end(frame: Frame): void {
+    frame.ended = true
+    if (frame.open.size) act({ type: 'abandon', calls: [...frame.open] })
+    frame.open.clear()
+    for (const inner of frame.nested) end(inner)
+  }
+
+  function globalsOf(frame: Frame, args: Json | undefined) {
+    const say =
+      (level: 'info' | 'warning') =>
+      (...values: unknown[]) =>
+        act({ type: 'log', level, text: values.map(show).join(' ').slice(0, limits.resultChars) })
+    const [log, warn] = [say('info'), say('warning')]
+    return {
+      ...{ args, parallel, pipeline, log },
+      console: { log, info: log, debug: log, warn, error: warn },
+      phase(title: unknown) {
+        if (typeof title !== 'string' && typeof title !== 'number') return void refuse('phase() takes a title.')
+        frame.phase = `${frame.prefix}${title}`.slice(0, 200)
+        act({ type: 'phase', title: frame.phase })
+      },
+      budget: Object.freeze({
+        get total() {
+          return budget.total
+        },
+        spent: () => budget.spent,
+        remaining: () => Math.max(0, (budget.total ?? Number.POSITIVE_INFINITY) - budget.spent),
+      }),
+      agent: (prompt: unknown, options: unknown) => call(frame, { op: 'agent', prompt, options }),
+      sh: (command: unknown, options: unknown) => call(frame, { op: 'sh', command, options }),
+      ask: (question: unknown, options: unknown) => call(frame, { op: 'ask', question, options }),
+      goal: (objective: unknown, options: unknown) => call(frame, { op: 'goal', objective, options }),
+      pause: (code: unknown, message: unknown) => call(frame, { op: 'pause', code, message }),
+      gitDiff: (since: unknown) => call(frame, { op: 'gitDiff', since }),
+      scratch: {
+        write: (name: unknown, text: unknown) => call(frame, { op: 'scratch.write', name, text }),
+        read: (name: unknown) => call(frame, { op: 'scratch.read', name }),
+      },
+      workflow: (workflow: unknown, given: unknown) => nest(frame, workflow, given),
+    }
+  }
+
+  function frameAt(depth: number, prefix: string, phase?: string): Frame {
+    return { depth, prefix, phase, open: new Set(), nested: new Set() }
+  }
+
+  /** The globals are the outer function's, so a script may use their names for its own variables. */
+  function compile({ code, file }: Code): Body {
+    return outside.evaluate(`(({${Object.keys(globals)}}) => async function () {'use strict'; ${code}\n})`, file)
+  }
+
+  const outermost = frameAt(0, '')
+  const globals = globalsOf(outermost, args)
+  Object.assign(globalThis, globals)
+  compile(script)(globals)().then(
+    (value) => act({ type: 'return', value: copy(value, 'The script’s result') }),
+    (error) => refuse(show(error), 'script', stackOf(error)),
+  )
+
+  return (deliveryJson) => {
+    const delivery = parse(deliveryJson) as Delivery
+    budget = delivery.budget
+    delivered++
+    waiting.get(delivery.call)?.(delivery)
+    waiting.delete(delivery.call)
+  }
+}

@@ -1,0 +1,117 @@
+// The thread that one script runs in. QuickJS, compiled to WebAssembly, can reach only the functions given to it here.
+import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { parentPort, workerData } from 'node:worker_threads'
+import { Intrinsics, JSException, type JSValueHandle, QuickJS } from 'quickjs-wasi'
+import { installDeterminism, installUrl, URL_OPERATIONS } from './built-ins.ts'
+import { launch } from './globals.ts'
+import { type Failure, type Launch, located, OWN_FILE, type Step, spinning } from './protocol.ts'
+
+const ENDS = /^\{"type":"(return|fail)"/
+const shipped = (name: string) => readFileSync(createRequire(import.meta.url).resolve(`quickjs-wasi/${name}`))
+const wasm = shipped('quickjs.wasm')
+const extensions = ['encoding', 'structured-clone'].map((name) => ({ name, wasm: shipped(`${name}.so`) }))
+
+/** Raised whenever the script begins a turn, so that the main thread can tell a long step from a stuck one. */
+const turns: Int32Array = workerData
+
+async function open(given: Launch): Promise<(step: Step) => string> {
+  const { limits } = given
+  let acts: string[] = []
+  let chars = 0
+  let ended = false
+  let deadline = Number.POSITIVE_INFINITY
+  let deliver: JSValueHandle
+
+  const vm = await QuickJS.create({
+    wasm,
+    extensions,
+    intrinsics: (Intrinsics.ALL & ~Intrinsics.PERFORMANCE & ~Intrinsics.WEAK_REF) >>> 0,
+    timezoneOffset: 0,
+    memoryLimit: limits.scriptMemoryBytes,
+    interruptHandler: () => ended || performance.now() > deadline,
+  })
+
+  const hoarding = (stack?: string): Failure => ({
+    type: 'fail',
+    code: 'limit',
+    message: `The script needed more than ${limits.scriptMemoryBytes / 2 ** 20} MB of memory (limits.scriptMemoryBytes). Keep large data in files.`,
+    stack,
+  })
+
+  function record(json: string): void {
+    if (ended) return
+    // What a script has handed over is no longer in its own memory, and must not get round the limit.
+    chars += json.length
+    const act = chars > limits.scriptMemoryBytes ? JSON.stringify(hoarding()) : json
+    acts.push(act)
+    ended = ENDS.test(act)
+  }
+
+  function failureOf(error: unknown): Failure {
+    if (!(error instanceof JSException)) throw error
+    const { name, message, stack } = error
+    if (name === 'InternalError' && message === 'interrupted') return spinning(limits, stack)
+    if (name === 'InternalError' && message === 'out of memory') return hoarding(stack)
+    return { type: 'fail', code: 'script', message: `${name}: ${message}`, stack }
+  }
+
+  const offer = (name: string, work: (...texts: string[]) => JSValueHandle) =>
+    vm.newFunction(name, (...handles) => work(...handles.map(String)))
+  const install = (installer: (...given: never[]) => unknown, ...handles: JSValueHandle[]) =>
+    vm.callFunction(vm.evalCode(`(${installer})`, OWN_FILE), vm.undefined, ...handles)
+
+  function start(): void {
+    const outside = vm.newObject()
+    const functions: Record<string, (...texts: string[]) => JSValueHandle> = {
+      act(json = '') {
+        record(json)
+        return vm.undefined
+      },
+      evaluate: (code = '', file) => vm.evalCode(code, file),
+      locate: (message = '', stack) => vm.newString(located(message, stack)),
+    }
+    for (const [name, work] of Object.entries(functions)) vm.setProp(outside, name, offer(name, work))
+    const url = offer('url', (json = '') => {
+      const [name, values] = JSON.parse(json) as ['query', [string]]
+      return vm.newString(JSON.stringify(URL_OPERATIONS[name](...values)))
+    })
+    install(installDeterminism)
+    install(installUrl, url)
+    deliver = install(launch, outside, vm.newString(JSON.stringify(given)))
+  }
+
+  /** Does something to the script, and lets it run until it waits. */
+  function turn(begin: () => void): void {
+    if (ended) return
+    Atomics.add(turns, 0, 1)
+    deadline = performance.now() + limits.scriptSpinMs
+    try {
+      begin()
+      vm.executePendingJobs()
+    } catch (error) {
+      if (!ended) record(JSON.stringify(failureOf(error)))
+    }
+  }
+
+  return (step) => {
+    acts = []
+    chars = 0
+    if (step.launch) turn(start)
+    for (const delivery of step.deliveries)
+      turn(() =>
+        vm
+          .newString(JSON.stringify(delivery))
+          .consume((json) => vm.callFunction(deliver, vm.undefined, json))
+          .dispose(),
+      )
+    return `[${acts}]`
+  }
+}
+
+let take: (step: Step) => string
+parentPort?.on('message', async (json: string) => {
+  const step: Step = JSON.parse(json)
+  if (step.launch) take = await open(step.launch)
+  parentPort?.postMessage(take(step))
+})
