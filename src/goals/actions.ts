@@ -5,18 +5,22 @@ import { BatonError } from '../kernel/errors.ts'
 import type { Event, Message } from '../kernel/events.ts'
 import type { Report } from './changes.ts'
 import { editGoal, goalUnder, pauseGoal, resumeGoal, submit } from './orders.ts'
-import { prepareGoal, refuseSecondGoal } from './prepare.ts'
+import { setGoal } from './prepare.ts'
 import { CLAIMED, created, ticked } from './prompts/worker.ts'
 import { factOf, goalOf, withGoal } from './record.ts'
 import type { GoalCall } from './tool.ts'
 
 export async function act(call: GoalCall, context: ToolContext): Promise<ToolOutput> {
-  const { action, objective, revision, summary, done } = call
+  const { action, objective, checks, protect, revision, summary, done } = call
   const { task } = context
-  if (action === 'create') return create(call, context)
-
   const { run, record } = task
   const isWorker = record.facts.goalRole === 'worker'
+  if (action === 'create') {
+    // A worker is refused whoever asks, and should hear that reason.
+    if (!isWorker) demandPerson(task, action)
+    return created(await setGoal(task, context.key, { objective, checks, protect }))
+  }
+
   const id = isWorker ? record.parent : goalUnder(run, task.id)?.id
   if (!id) throw new BatonError('not-found', 'You have no goal.')
   const key = `${task.id}#${context.key}`
@@ -53,15 +57,6 @@ export async function act(call: GoalCall, context: ToolContext): Promise<ToolOut
       await resumeGoal(run, id, key)
       return 'Resumed.'
   }
-}
-
-async function create({ objective, checks, protect }: GoalCall, { task, services, key }: ToolContext): Promise<string> {
-  const known = task.child(key)
-  if (known) return created(known.id)
-  refuseSecondGoal(task)
-  demandPerson(task, 'create')
-  const blueprint = await prepareGoal(services, { objective, checks, protect }, task)
-  return created(task.spawn(key, blueprint))
 }
 
 const messagesIn = (log: readonly Event[], events: readonly Event[]): Message[] =>

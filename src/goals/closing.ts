@@ -13,7 +13,7 @@ import { goalOf, record } from './record.ts'
 import { consultIfPossible } from './roles.ts'
 import { outcomesOf, workerOf } from './rounds.ts'
 import type { GoalTask } from './spec.ts'
-import { type Goal, isProven } from './state.ts'
+import { type Goal, isProven, isVerified } from './state.ts'
 import { halt } from './stops.ts'
 
 const REPORTS_SHOWN = 5
@@ -25,9 +25,8 @@ export async function close(task: GoalTask, services: Services, goal: Goal): Pro
 
   const files = await filesOf(task, services)
   const isUnfinished = () => task.inbox.some(wakes) || !hasEnded(workerOf(task, goal)?.status ?? 'completed')
-  const isVerified = goal.checks.length + goal.verdicts.length > 0
   const prompt = async () => completedPrompt(task, goal, await files.changedSinceStart(tree))
-  const summary = (isVerified && !isUnfinished() && (await summarise(task, services, prompt))) || claim.summary
+  const summary = (isVerified(goal) && !isUnfinished() && (await summarise(task, services, prompt))) || claim.summary
 
   // A verdict holds for one tree, so this look at the workspace is the last thing that happens.
   const tampered = await tampering(task, services, { additions: false })

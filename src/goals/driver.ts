@@ -12,7 +12,7 @@ import { goalOf, record, validate } from './record.ts'
 import { Breakdown } from './roles.ts'
 import { beginRound, work } from './rounds.ts'
 import type { GoalTask } from './spec.ts'
-import type { Goal } from './state.ts'
+import { type Goal, isVerified } from './state.ts'
 import { halt, stayPaused } from './stops.ts'
 
 type Step = (task: GoalTask, services: Services, goal: Goal) => Promise<void>
@@ -47,6 +47,8 @@ export async function drive(task: GoalTask, services: Services, runResumed: bool
   }
 }
 
-function resultOf({ summary = '', rounds, checks, verdicts }: Goal): GoalResult {
-  return { summary, rounds, verified: checks.length + verdicts.length > 0 }
-}
+const resultOf = (goal: Goal): GoalResult => ({
+  summary: goal.summary ?? '',
+  rounds: goal.rounds,
+  verified: isVerified(goal),
+})

@@ -19,6 +19,7 @@ import { firstGoal } from './state.ts'
 /** Refuses all that can be refused about a goal, down to a role whose model does not exist. */
 export async function prepareGoal(services: Services, request: unknown, parent?: Task): Promise<Blueprint<GoalSpec>> {
   const { limits, maxAgents } = services.settings
+  if (parent) refuseSecondGoal(parent)
   const given = parseRequest(request)
   const spec: GoalSpec = {
     objective: given.objective,
@@ -41,12 +42,19 @@ export async function prepareGoal(services: Services, request: unknown, parent?:
     spec.personas[role] = agent.spec.persona
   }
   if (parent?.record.kind === 'agent') spec.fork = await historyOf(parent as AgentTask, services)
-  // Last, so that nothing is awaited between this and the spawn.
-  if (parent) refuseSecondGoal(parent)
   return { kind: 'goal', label: labelOf(spec.objective), spec, facts: { goal: factOf(firstGoal(spec)) } }
 }
 
-export function refuseSecondGoal({ id, run, record, children }: Task): void {
+/** Gives an agent its goal. The last look for another is in the same tick as the spawn, so two calls never make two. */
+export async function setGoal(agent: Task, key: string, request: unknown): Promise<string> {
+  const known = agent.child(key)
+  if (known) return known.id
+  const goal = await agent.run.kind('goal').prepare(request, agent)
+  refuseSecondGoal(agent)
+  return agent.spawn(key, goal)
+}
+
+function refuseSecondGoal({ id, run, record, children }: Task): void {
   if (run.tree.ancestors(id).some(({ kind }) => kind === 'goal'))
     throw new BatonError('denied', 'This is part of a goal, and cannot start another. Work on the one there is.')
   const other = record.kind === 'agent' && children.find(({ kind, status }) => kind === 'goal' && !hasEnded(status))

@@ -117,6 +117,9 @@ export function isProven({ claim, tree, tampered, drifted, checks, verdicts }: G
   )
 }
 
+/** Of a proven goal: whether there was any check or verifier to pass. */
+export const isVerified = ({ checks, verdicts }: Goal): boolean => checks.length + verdicts.length > 0
+
 /** The first verifier must pass, and then more than half of the rest. */
 export function rulingOf(verdicts: readonly Verdict[], size: number): Verdict['verdict'] {
   const [first, ...rest] = verdicts.map(({ verdict }) => verdict)

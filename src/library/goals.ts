@@ -1,6 +1,7 @@
 import { BatonError } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
 import { hasEnded } from '../kernel/values.ts'
+import { rootAgent } from './child.ts'
 import type { Context } from './context.ts'
 import { controls } from './controls.ts'
 import type { RunHandle } from './handle.ts'
@@ -61,8 +62,13 @@ function goalControls(context: Context, id: string) {
 
   return {
     /** Gives the goal's task. Its worker carries on from the conversation so far. */
-    set: async (objective: string, options: GoalOptions & Pick<RunOptions, 'budgetTokens'> = {}): Promise<string> =>
-      (await import('./child.ts')).startChild(context, id, 'goal', { ...options, objective }),
+    async set(objective: string, options: GoalOptions & Pick<RunOptions, 'budgetTokens'> = {}): Promise<string> {
+      const { setGoal } = await import('../goals/prepare.ts')
+      const agent = rootAgent(context, id)
+      const goal = await setGoal(agent, crypto.randomUUID(), { ...options, objective })
+      await agent.run.commit()
+      return goal
+    },
     /** The goal that is under way, or else the last. */
     show,
     /** The new objective is planned afresh. With a `revision`, it is refused if a person has changed the goal since. */

@@ -1,0 +1,143 @@
+import fs from 'node:fs'
+import { expect, test } from 'vitest'
+import { httpError, toolCall } from '../testing/index.ts'
+import { CHECK, CLAIM, cast, eachRound, FIX, goalWorld, inOrder, update, verdict, write } from './roles.cases.ts'
+
+const decide = (decision, reason = 'Because.') => toolCall('submit_result', { decision, reason })
+
+test.each([true, false])('a completed goal keeps its evidence and its spend by role (in git: %s)', async (git) => {
+  const w = await goalWorld({ worker: () => [FIX, write('new file.txt', 'Brand new'), CLAIM] }, {}, { git })
+  const { result, usage } = await w.goal({ plan: true, verifiers: undefined })
+  expect(result).toEqual({ summary: 'The closing message.', rounds: 1, verified: true })
+  const { evidence, spend } = await w.fact()
+  expect(evidence.tree).toMatch(/^[0-9a-f]{40}$/)
+  expect(evidence.checks).toEqual([{ command: CHECK, exitCode: 0 }])
+  expect(evidence.verdicts.map(({ verdict }) => verdict)).toEqual(['pass', 'pass', 'pass'])
+  expect(Object.keys(spend)).toEqual(['planner', 'worker', 'verifier', 'summariser'])
+  expect(Object.values(spend).reduce((sum, each) => sum + each.inputTokens, 0)).toBe(usage.inputTokens)
+  for (const seen of ['"Make it add."', '2 + 3 gives 5', '[ ] Fix it', 'It adds now.', '+Brand new', 'SUM_OK'])
+    for (const { prompt } of w.asked('verifier')) expect(prompt).toContain(seen)
+  expect(w.asked('verifier')[0].tools).toEqual(['read', 'write', 'edit', 'grep', 'glob', 'bash', 'submit_result'])
+  expect(fs.readdirSync(w.home, { recursive: true }).filter((file) => file.endsWith('sum.sh'))).toEqual([])
+})
+
+test('the first verifier goes alone, and its findings reach the worker and the next verifiers', async () => {
+  const verifier = ({ prompt }) => (prompt.includes('No docs.') ? verdict('pass') : verdict('fail', 'No docs.'))
+  const w = await goalWorld({ verifier })
+  expect((await w.goal({ verifiers: 3 })).result.rounds).toBe(2)
+  expect(w.asked('verifier')).toHaveLength(4)
+  expect(w.asked('worker')[1].latest).toContain('No docs.')
+  expect(w.asked('verifier')[1].prompt).toContain('No file has changed since')
+})
+
+test('one dissent among three rejects the claim', async () => {
+  const w = await goalWorld({ verifier: inOrder(verdict('pass'), verdict('pass'), verdict('fail', 'A stub.')) })
+  expect((await w.goal({ verifiers: 3, maxRounds: 1 })).reason.message).toContain('A stub.')
+})
+
+test('unverifiable is no pass, and twice running it blocks the goal', async () => {
+  const w = await goalWorld({ verifier: () => verdict('unverifiable', 'It needs a printer.') })
+  const { reason } = await w.goal()
+  expect(reason).toMatchObject({ code: 'blocked', message: expect.stringContaining('It needs a printer.') })
+  expect(w.asked('verifier')).toHaveLength(2)
+})
+
+test('a verifier that breaks is retried and then pauses the goal; the resume pays only for that one', async () => {
+  const verifier = ({ prompt }) => (prompt.includes('Begin with what') ? httpError(422) : verdict('pass'))
+  const w = await goalWorld({ verifier })
+  const { reason } = await w.goal({ verifiers: 3 })
+  expect(reason).toMatchObject({ code: 'infra', message: expect.stringMatching(/verifier.*baton resume g$/s) })
+  expect(w.asked('verifier')).toHaveLength(4)
+  w.model.script = cast({})
+  expect((await w.resume('g')).result).toMatchObject({ rounds: 1, verified: true })
+  expect(w.asked('verifier')).toHaveLength(5)
+})
+
+test('a planner that breaks pauses the goal before any work', async () => {
+  const w = await goalWorld({ planner: () => httpError(422) })
+  expect((await w.goal({ plan: true })).reason.code).toBe('infra')
+  expect(w.asked('worker')).toEqual([])
+  w.model.script = cast({})
+  expect((await w.resume('g')).status).toBe('completed')
+})
+
+test('a summariser that breaks leaves the goal complete, with the claim as its summary', async () => {
+  const w = await goalWorld({ summariser: () => httpError(422) })
+  expect((await w.goal()).result).toEqual({ summary: 'It adds now.', rounds: 1, verified: true })
+  expect(w.asked('summariser')[0].tools).toEqual([])
+})
+
+test('checks that failed at the start and pass now count as a claim', async () => {
+  const w = await goalWorld({ worker: eachRound(() => FIX) })
+  expect((await w.goal()).result.rounds).toBe(1)
+  expect([w.asked('verifier').length, w.asked('evaluator').length]).toEqual([1, 0])
+})
+
+test('where no check failed at the start, an evaluator without tools decides, and its failure means continue', async () => {
+  const evaluator = inOrder(httpError(422), decide('continue', 'Add the docs.'), decide('claim'))
+  const w = await goalWorld({ worker: eachRound((round) => write(`file${round}`)), evaluator })
+  expect((await w.goal({ checks: ['true'] })).result.rounds).toBe(3)
+  expect(w.asked('evaluator')[0].tools).toEqual(['submit_result'])
+  expect(w.asked('worker')[4].latest).toContain('Add the docs.')
+})
+
+test('a check that passed at the start must still pass', async () => {
+  const w = await goalWorld({ worker: () => [FIX, write('README.md', ''), CLAIM] })
+  const { reason } = await w.goal({ checks: [CHECK, 'test -s README.md'], maxRounds: 1 })
+  expect(reason.message).toContain('"test -s README.md" failed')
+})
+
+test('with no check and no verifier the result is not verified, and the start says so', async () => {
+  const w = await goalWorld()
+  expect((await w.goal({ checks: [], verifiers: 0 })).result).toEqual({
+    summary: 'It adds now.',
+    rounds: 1,
+    verified: false,
+  })
+  expect((await w.said())[0]).toContain('taken at its word')
+})
+
+test('a check that hangs is stopped and fails, even if it then exits with 0', async () => {
+  const w = await goalWorld()
+  w.config({ limits: { checkTimeoutMs: 200 } })
+  const { reason } = await w.goal({ checks: ['trap "exit 0" TERM; sleep 60 & wait'], maxRounds: 1 })
+  expect(reason.message).toContain('failed (timed out)')
+})
+
+test('a check whose command is not found is pointed out at the start', async () => {
+  const w = await goalWorld()
+  await w.goal({ checks: ['nmp test'], maxRounds: 1 })
+  expect((await w.said())[0]).toMatch(/"nmp test" names a command that was not found/)
+})
+
+test('what the checks themselves write is neither progress nor tampering', async () => {
+  const checks = [`date +%N >> test/log; date +%N >> README.md; touch report-$(date +%N); ${CHECK}`]
+  const w = await goalWorld({ worker: () => 'Thinking.' })
+  expect((await w.goal({ checks, protect: ['test/**'] })).reason.code).toBe('no-progress')
+  w.model.script = cast({})
+  expect((await w.resume('g')).status).toBe('completed')
+})
+
+test('each role takes its model from the config', async () => {
+  const w = await goalWorld()
+  w.config({ goalRoles: { verifier: { model: 'compat/judge' } } })
+  await w.goal()
+  expect([w.asked('worker')[0].model, w.asked('verifier')[0].model]).toEqual(['scripted', 'judge'])
+})
+
+test('a round tells the worker its terms and the first open item, and ticking gives the next', async () => {
+  const checklist = ['é'.repeat(5000), 'Second step', 'Third step']
+  const w = await goalWorld({
+    planner: () => toolCall('submit_result', { criteria: ['It adds'], checklist }),
+    worker: inOrder(update('progress', { done: [9] }), update('progress', { done: [1] }), 'Enough.', [FIX, CLAIM]),
+  })
+  await w.goal({ plan: true, budgetTokens: '1m' })
+  const [first, refused, ticked, second] = w.asked('worker').map(({ latest }) => latest)
+  for (const told of ['round 1 of at most 50', 'Objective: "Make it add."', 'It adds', 'Trust the workspace'])
+    expect(first).toContain(told)
+  expect(first).toMatch(/Budget left: 99\d+ tokens/)
+  expect(/é+/.exec(first)[0]).toHaveLength(4096)
+  expect(refused).toContain('numbered from 1 to 3')
+  for (const told of [ticked, second]) expect(told).toMatch(/item 2 of 3.*Second step/s)
+  expect((await w.fact()).checklist.map(({ done }) => done)).toEqual([true, false, false])
+})
