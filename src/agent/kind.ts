@@ -24,7 +24,8 @@ export function agentKind(services: Services): Kind<AgentSpec, AgentRequest> {
       const chatting = () => task.record.parent === null && task.run.presence.chatting
       const hasMail = () => task.inbox.some(wakes)
       const isDone = () =>
-        !chatting() && (turns.answer ? turns.answer.status === 'failed' || !expectsMore(task) : !hasMail())
+        !chatting() &&
+        (turns.answer ? turns.answer.status === 'failed' || !expectsMore(task) : !hasMail() && !expectsMore(task))
 
       for (let resumed = true; ; resumed = false) {
         if (turns.current) await takeTurn(task, services, turns, turns.current, resumed)

@@ -24,6 +24,8 @@ export interface Services {
   kinds: Kinds
   /** Every tool there is, in the order that models see them. */
   tools(): Promise<Tool[]>
+  /** The tools that the user added, through MCP or the library, as a tool list names them. */
+  addedTools: string[]
   hasProvider(name: string): boolean
   /** Throws, listing the choices. */
   provider(name: string): Promise<Provider>

@@ -41,6 +41,7 @@ export function assemble(
     workspace: createWorkspace({ settings, home, run, env, secrets: KEY_VARIABLES }),
     kinds: {},
     tools: () => (tools ??= toolsOf(families)),
+    addedTools: ['mcp__*', ...(options.tools ?? []).map(({ name }) => name)],
     hasProvider: (name) => makerOf(name) !== undefined,
     async provider(name) {
       const provider = made.get(name) ?? makerOf(name)?.(name)
