@@ -1,5 +1,6 @@
 // A log as people read it. Every front door shows these entries, so none of them has to know the events.
 import type {} from '../agent/events.ts'
+import type {} from '../jobs/events.ts'
 import type { Event, Notice, Question, Source } from '../kernel/events.ts'
 import type { Json, Outcome } from '../kernel/values.ts'
 
@@ -110,6 +111,7 @@ function contentOf(event: Event): Content[] {
     case 'replaced':
       return note(event.replaced ? 'A later attempt took the place of this one.' : 'This attempt counts again.')
     case 'noted':
+      if (event.facts.outputFile) return note(`Its output goes to ${event.facts.outputFile}`)
       return event.facts.phase ? [{ type: 'phase', title: event.facts.phase }] : []
     case 'asked': {
       const { key, kind, text, schema } = event

@@ -36,7 +36,7 @@ export function inspectCommands(program: Command): void {
     .summary('show a task’s transcript')
     .description('Show a task’s transcript. A run’s id names its root task. With --json, print one event a line.')
     .option('-f, --follow', 'keep showing it until the task ends or the run stops')
-    .option('-a, --all', 'show every task of the run')
+    .option('-a, --all', 'given a run, show all its tasks')
     .option('--full', 'show whole inputs and results, and the model’s reasoning')
     .action(async (task: string, flags: InspectFlags) =>
       (await import('../view/logs.ts')).showLogs(openBaton(flags.C), task, flags),

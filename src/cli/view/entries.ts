@@ -8,6 +8,8 @@ import { questionLines } from './summary.ts'
 import { excerpt, LOOKS, markOf, plural, valueText } from './words.ts'
 
 const PREVIEW_ROWS = 6
+/** A command says at its end how it went. */
+const LAST_ROWS = 3
 const COLLECTS = ['subagent', 'workflow', 'task_output']
 
 export interface Detail {
@@ -99,13 +101,14 @@ function outcomeLines(outcome: Outcome, detail: Detail): Line[] {
   return [...why, ...preview(valueText(outcome.value), detail)]
 }
 
-/** Another's text, set off by a rule. Unless all is asked for, only its first rows are shown. */
+/** Another's text, set off by a rule. Unless all is asked for, only its first and last rows are shown. */
 function preview(text: string, { width, full }: Detail, tone?: Tone, most = PREVIEW_ROWS): Line[] {
   if (!text.trim()) return []
   const rule = dim('  │ ')
   if (full) return paragraph([], text, width - 4, tone).map((line) => [rule, ...line])
   const rows = rowsOf(text)
-  const shown = rows.length > most + 1 ? rows.slice(0, most) : rows
-  const lines = shown.map((row) => clip([rule, toned(tone, excerpt(row))], width))
-  return shown === rows ? lines : [...lines, [rule, dim(`… ${plural(rows.length - most, 'more line')}`)]]
+  const ruled = (row: string) => clip([rule, toned(tone, excerpt(row))], width)
+  if (rows.length <= most + 1) return rows.map(ruled)
+  const gap = [rule, dim(`… ${plural(rows.length - most, 'more line')}`)]
+  return [...rows.slice(0, most - LAST_ROWS).map(ruled), gap, ...rows.slice(-LAST_ROWS).map(ruled)]
 }

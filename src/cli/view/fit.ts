@@ -1,20 +1,36 @@
 // Fitting lines to columns, where a character may be two columns wide.
-import measure from 'fast-string-truncated-width'
+import stringWidth from 'fast-string-width'
 import { wrapAnsi } from 'fast-wrap-ansi'
 import { type Line, rowsOf, type Span, type Tone, textOf, toned, toneOf } from './line.ts'
 
-export const widthOf = (line: Line): number => line.reduce((sum, span) => sum + measure(textOf(span)).width, 0)
+/** ASCII and the views' own marks: nearly all that is ever measured, and one column each. */
+const NARROW = /^[ -~·…–›→─━│■○●◐✓✗⠀-⣿]*$/
+let graphemes: Intl.Segmenter | undefined
+
+const columnsOf = (text: string): number => (NARROW.test(text) ? text.length : stringWidth(text))
+
+export const widthOf = (line: Line): number => line.reduce((sum, span) => sum + columnsOf(textOf(span)), 0)
+
+function startOf(text: string, columns: number): string {
+  if (NARROW.test(text)) return text.slice(0, columns)
+  graphemes ??= new Intl.Segmenter()
+  let room = columns
+  for (const { segment, index } of graphemes.segment(text)) {
+    room -= columnsOf(segment)
+    if (room < 0) return text.slice(0, index)
+  }
+  return text
+}
 
 export function clip(line: Line, width: number): Line {
   if (width === Number.POSITIVE_INFINITY || widthOf(line) <= width) return line
   const kept: Line = []
-  let room = width - 1
+  let room = Math.max(0, width - 1)
   for (const span of line) {
-    const text = textOf(span)
-    const { index, truncated, width: used } = measure(text, { limit: room })
-    if (truncated) return [...kept, toned(toneOf(span), `${text.slice(0, index)}…`)]
+    const columns = widthOf([span])
+    if (columns > room) return [...kept, toned(toneOf(span), `${startOf(textOf(span), room)}…`)]
     kept.push(span)
-    room -= used
+    room -= columns
   }
   return kept
 }
@@ -48,8 +64,8 @@ export function paragraph(lead: Span[], text: string, width: number, tone?: Tone
   const indent = widthOf(lead)
   const room = Math.max(NARROWEST, width - indent)
   const wrapped = (row: string) => {
+    if (room === Number.POSITIVE_INFINITY || columnsOf(row) <= room) return [row]
     const margin = row.slice(0, Math.min(row.search(/\S|$/), room / 2))
-    if (measure(row, { limit: room }).truncated === false) return [row]
     return wrapAnsi(row, room - margin.length, { hard: true })
       .split('\n')
       .map((piece) => margin + piece)

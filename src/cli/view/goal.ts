@@ -1,5 +1,6 @@
 // A goal: what it must meet, how far it has come, and the evidence.
 import type { CheckResult, GoalFact, GoalPhase, Verdict } from '../../goals/facts.ts'
+import { spendByRole } from '../../library/goals.ts'
 import type { RunStatus, TaskSummary } from '../../library/summary.ts'
 import { clip, paragraph, table } from './fit.ts'
 import { bold, dim, dotted, type Line, rowsOf, type Span, spaced, toned } from './line.ts'
@@ -47,16 +48,13 @@ export function goalDigest(goal: GoalFact, width: number): Line[] {
   const { checklist, checks, verdicts, findings } = goal
   const next = checklist.find(({ done }) => !done)
   const count = ` ${ticked(goal)}/${checklist.length} `
-  const rows: [string, Line | false][] = [
-    ['Checklist', checklist.length > 0 && [...bar(ticked(goal), 0, checklist.length, 10), count, next?.text ?? '']],
+  const rows: [string, Line][] = [
+    ['Checklist', checklist.length ? [...bar(ticked(goal), 0, checklist.length, 10), count, next?.text ?? ''] : []],
     ['Checks', checks.flatMap((check) => [...checkLine(check), '  '])],
     ['Verdicts', verdicts.flatMap((verdict) => [verdictMark(verdict), ` ${verdict.verdict}  `])],
-    [
-      'To mend',
-      findings.length > 0 && [findings.length > 1 ? dim(`1 of ${findings.length}: `) : '', findings[0] ?? ''],
-    ],
+    ['To mend', [...(findings.length > 1 ? [dim(`1 of ${findings.length}: `)] : []), ...findings.slice(0, 1)]],
   ]
-  const cells = rows.flatMap(([title, cell]) => (cell && cell.length ? [[[dim(`  ${title}`)], cell]] : []))
+  const cells = rows.flatMap(([title, cell]) => (cell.length ? [[[dim(`  ${title}`)], cell]] : []))
   return [headline(goal), ...table(cells, [{}])].map((line) => clip(['  ', ...line], width))
 }
 
@@ -73,7 +71,7 @@ export function goalLines({ goal, id }: TaskSummary, run: RunStatus, width: numb
           .slice(-OUTPUT_ROWS)
           .map((row) => clip([dim(`    │ ${row}`)], width))
   const verdict = (each: Verdict) => item(verdictMark(each), `${each.task} ${each.verdict}: ${each.evidence}`)
-  const spend = Object.entries(goal.spend).map(([role, usage]) => [[`  ${role}`], [spent(usage)]])
+  const spend = Object.entries(spendByRole(run.tasks, id)).map(([role, usage]) => [[`  ${role}`], [spent(usage)]])
   // The run's own reason says it where the goal is the run.
   const why = goal.pause && id !== run.run ? paragraph(['  '], goal.pause.message, width, 'yellow') : []
 

@@ -36,8 +36,8 @@ export const paint = (line: Line, colour: boolean): string =>
     .trimEnd()
 
 /** The parts that are there, with a dot between them. */
-export const dotted = (...parts: (Span | false | undefined)[]): Line =>
-  parts.flatMap((part) => (part ? [dim(' · '), part] : [])).slice(1)
+export const dotted = (...parts: (Span | Line | false | undefined)[]): Line =>
+  parts.flatMap((part) => (part ? [dim(' · '), part].flat() : [])).slice(1)
 
 /** The parts that have anything in them, with an empty line between. */
 export const spaced = (...parts: Line[][]): Line[] =>

@@ -11,7 +11,11 @@ import { advise, reasonLines } from './summary.ts'
 const ORDINAL_WIDTH = 5
 
 export async function showLogs(baton: Baton, id: string, { all, follow, full, json }: InspectFlags): Promise<void> {
-  const events = baton.events(runOf(id), { task: all ? undefined : id, follow, signal: readerGone() })
+  const events = baton.events(runOf(id), {
+    task: all && id === runOf(id) ? undefined : id,
+    follow,
+    signal: readerGone(),
+  })
   if (json) {
     for await (const event of events) printJson(event)
     return

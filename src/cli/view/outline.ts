@@ -72,6 +72,7 @@ function byUrgency(tasks: readonly TaskSummary[], room: number): TaskSummary[] {
 
 function groupsByParent(tasks: readonly TaskSummary[], byId: Map<string, TaskSummary>): Map<string, Group[]> {
   const byParent = new Map<string, Map<string | undefined, TaskSummary[]>>()
+  for (const { id, phases } of byId.values()) if (phases) byParent.set(id, new Map(phases.map((title) => [title, []])))
   for (const task of tasks) {
     const parent = task.parent ?? ''
     const title = byId.get(parent)?.kind === 'workflow' ? (task.phase ?? 'Tasks') : undefined

@@ -14,21 +14,30 @@ const NEARLY_SPENT = 0.8
 /** The time that a run's clocks show: they stand still while nobody works on it. */
 export const clockOf = (run: RunSummary): number => (isLive(run.status) ? Date.now() : run.updatedAt)
 
-export function totals(run: RunSummary): Line {
-  const { agents, usage, budget, kind } = run
-  const against = (spent: number, limit: number | null, write: (figure: number) => string, unit = ''): Span => {
-    if (limit === null) return write(spent) + unit
-    const text = `${write(spent)} of ${write(limit).replace(/\.00$| 00\w$/, '')}${unit}`
-    return toned(spent >= limit * NEARLY_SPENT ? 'yellow' : undefined, text)
-  }
-  const done = agents.completed === agents.total ? '' : `${agents.completed} of `
-  const about = usage.estimated ? '~' : ''
-  const tokens = (count: number) => (count === budget.tokens ? '' : about) + compact(count)
-  return dotted(
-    agents.total > (kind === 'agent' ? 1 : 0) && `${done}${plural(agents.total, 'agent')} done`,
-    agents.failed > (kind === 'agent' && run.status === 'failed' ? 1 : 0) && toned('red', `${agents.failed} failed`),
-    against(tokensOf(usage), budget.tokens, tokens, ' tokens'),
+/** A figure, and the limit on it if there is one. */
+function against(figure: number, limit: number | null, write: (figure: number) => string, unit = ''): Span {
+  if (limit === null) return write(figure) + unit
+  const text = `${write(figure)} of ${write(limit).replace(/\.00$| 00\w$/, '')}${unit}`
+  return toned(figure >= limit * NEARLY_SPENT ? 'yellow' : undefined, text)
+}
+
+export const spending = ({ usage, budget }: RunSummary): Line => [
+  usage.estimated ? '~' : '',
+  ...dotted(
+    against(tokensOf(usage), budget.tokens, compact, ' tokens'),
     usage.costUsd !== null && against(usage.costUsd, budget.usd, dollars),
+  ),
+]
+
+export function totals(run: RunSummary): Line {
+  const { agents, budget, kind } = run
+  const done = agents.completed === agents.total ? '' : `${agents.completed} of `
+  // A lone agent is the run itself, whose state is told already.
+  const counted = agents.total > (kind === 'agent' ? 1 : 0)
+  return dotted(
+    counted && `${done}${plural(agents.total, 'agent')} done`,
+    counted && agents.failed > 0 && toned('red', `${agents.failed} failed`),
+    spending(run),
     against(run.liveMs + clockOf(run) - run.updatedAt, budget.timeMs, duration),
   )
 }
@@ -91,12 +100,19 @@ export const reasonLines = ({ status, reason }: RunSummary): Line[] =>
 
 export const advise = (purpose: string, command: string): Line => [dim(`${purpose}: `), toned('cyan', command)]
 
+/** How many files a task has changed in a worktree that no task has merged. A person may have since. */
+export const filesLeft = ({ worktree }: TaskSummary): number =>
+  worktree?.ref && worktree.applied !== worktree.result ? (worktree.files ?? 0) : 0
+
 export function nextCommands(run: RunStatus): Line[] {
   const { run: id, status, kind, reason } = run
   const failures = failuresOf(run)
   const culprit = failures[0]?.id ?? (status === 'failed' && id)
   const stopped = !isLive(status) && !hasEnded(status)
+  const left = isLive(status) ? 0 : run.tasks.filter((task) => !task.replaced && filesLeft(task)).length
   return [
+    left && advise(`To see the changes in ${plural(left, 'worktree')}`, `baton diff ${id}`),
+    left && advise('To take them', `baton apply ${id} --all`),
     culprit && advise('To see why', `baton logs ${culprit}`),
     failures.length > FAILURES_NAMED && advise('To list them all', `baton status ${id} --all`),
     failures.length > 0 &&
@@ -112,7 +128,7 @@ export function nextCommands(run: RunStatus): Line[] {
 export function closing(run: RunStatus): Line[] {
   const failures = failuresOf(run)
   return [
-    [markOf(run.status), ' ', bold(run.run), ' ', standing(run), dim(' · '), ...totals(run)],
+    [markOf(run.status), ' ', bold(run.run), ' ', ...dotted(standing(run), totals(run))],
     ...failures.slice(0, FAILURES_NAMED).map(failureLine),
     ...andMore(failures.length - FAILURES_NAMED),
     ...needsYou(run),

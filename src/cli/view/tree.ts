@@ -5,8 +5,8 @@ import { clip, table } from './fit.ts'
 import { goalStage } from './goal.ts'
 import { bold, dim, dotted, type Line, type Span, toned } from './line.ts'
 import { isQueued, type Row } from './outline.ts'
-import { clockOf } from './summary.ts'
-import { bar, compact, duration, markOf } from './words.ts'
+import { clockOf, filesLeft } from './summary.ts'
+import { bar, compact, duration, markOf, plural } from './words.ts'
 
 const NAME_SHARE = 0.42
 
@@ -45,7 +45,7 @@ export function treeLines(run: RunStatus, rows: readonly Row[], { width, frame }
 export function doing(task: TaskSummary): Span {
   const { status, activity, reason } = task
   if (status === 'failed') return toned('red', reason?.message ?? status)
-  if (status === 'completed') return ''
+  if (status === 'completed') return filesLeft(task) ? `${plural(filesLeft(task), 'file')} changed in its worktree` : ''
   if (task.goal && isLive(status)) return goalStage(task.goal)
   if (status === 'waiting') return toned(isQueued(task) ? 'dim' : 'yellow', `waiting for ${activity}`)
   return status === 'running' ? (activity ?? '') : dim(isQueued(task) ? 'not begun' : status)
