@@ -7,7 +7,7 @@ const goalIn = async (w) => {
   const { rounds, criteria, checklist, rejections, evidence } = (await w.baton.goalOf('sweep').show()).goal
   return { rounds, criteria, checklist, rejections, tree: evidence.tree, verdicts: evidence.verdicts.length }
 }
-// The fix is the check's to make, because a write that a crash cuts off is rightly not made again.
+// The worker writes nothing, because a write that a crash cuts off is rightly not made again.
 const files = { ...PROJECT, 'sum.sh': FIX.input.content }
 
 test('a crash at any commit of planning, rounds or verification changes nothing', SLOW, async () => {

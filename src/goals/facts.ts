@@ -38,7 +38,7 @@ export interface Verdict {
 }
 
 /** Why a goal counts as complete. */
-export interface Evidence {
+interface Evidence {
   /** The hash of the files that were checked and verified. */
   tree: string
   checks: Pick<CheckResult, 'command' | 'exitCode'>[]

@@ -10,7 +10,6 @@ async function chatting(roles) {
   const w = await goalWorld(roles)
   const chat = await w.baton.chat({ id: 'c' })
   const goal = w.baton.goalOf('c')
-  await until(() => w.baton.summary('c').then(({ status }) => status === 'running'))
   const ended = () => until(async () => (await goal.show()).status === 'completed')
   return { w, chat, goal, ended }
 }
@@ -135,4 +134,11 @@ test('clearing a goal makes room for another', async () => {
   await goal.set('Really make it add.', TERMS)
   await ended()
   expect((await w.fact('c')).objective).toBe('Really make it add.')
+})
+
+test('a script’s goal resolves to its result, and its pause is the run’s', async () => {
+  const script = `return goal('Make it add.', { checks: '${CHECK}', plan: false, maxRounds: 1 })`
+  const w = await goalWorld({ worker: inOrder(CLAIM, [FIX, CLAIM]) }, { 'flow.js': script })
+  expect((await w.cli('workflow', 'flow.js', '--id', 'w', '--json')).json.reason.code).toBe('round-limit')
+  expect((await w.resume('w')).result).toEqual({ summary: 'The closing message.', rounds: 2, verified: true })
 })

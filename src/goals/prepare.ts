@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { chooseAgent, labelOf } from '../agent/prepare.ts'
 import type { Services } from '../agent/services.ts'
 import type { AgentTask, History } from '../agent/spec.ts'
@@ -6,7 +7,8 @@ import { toolsetOf } from '../agent/toolset.ts'
 import { Transcript } from '../agent/transcript.ts'
 import { BatonError } from '../kernel/errors.ts'
 import type { Blueprint } from '../kernel/kind.ts'
-import type { Task } from '../kernel/task.ts'
+import type { Run } from '../kernel/run.ts'
+import { Task } from '../kernel/task.ts'
 import { hasEnded } from '../kernel/values.ts'
 import { GOAL_ROLES } from './facts.ts'
 import { preparePatterns } from './protect.ts'
@@ -50,9 +52,14 @@ export async function setGoal(agent: Task, key: string, request: unknown): Promi
   const known = agent.child(key)
   if (known) return known.id
   const goal = await agent.run.kind('goal').prepare(request, agent)
+  if (hasEnded(agent.record.status)) throw new BatonError('invalid', `${agent.id} has ended.`)
   refuseSecondGoal(agent)
   return agent.spawn(key, goal)
 }
+
+/** The same for a person, on a run's root, which need not be at work just now. */
+export const setGoalOnRoot = (run: Run, request: unknown): Promise<string> =>
+  run.tree.use(run.id, (root) => setGoal(new Task(run, root), randomUUID(), request))
 
 function refuseSecondGoal({ id, run, record, children }: Task): void {
   if (run.tree.ancestors(id).some(({ kind }) => kind === 'goal'))

@@ -53,7 +53,8 @@ async function* matching(place: Place, patterns: string[]): AsyncGenerator<strin
     const matches = matcher([pattern])
     const skipped = CACHES.filter((name) => !pattern.includes(name))
     async function* walk(name: string): AsyncGenerator<string> {
-      for (const entry of await fs.readdir(path.join(place.cwd, name), { withFileTypes: true })) {
+      // If a folder can no longer be read, the protected files in it count as deleted.
+      for (const entry of await fs.readdir(path.join(place.cwd, name), { withFileTypes: true }).catch(() => [])) {
         const file = path.join(name, entry.name)
         if (skipped.includes(entry.name) || isExcepted(file)) continue
         if (entry.isDirectory()) yield* walk(file)

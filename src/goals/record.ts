@@ -8,7 +8,7 @@ import type { GoalSpec, GoalTask } from './spec.ts'
 import { admit, findingsOf, firstGoal, type Goal } from './state.ts'
 
 /** The workspace after the first run of the checks, before any agent has touched it. */
-export interface Baseline {
+interface Baseline {
   tree: string
   /** A hash for each protected file. */
   protectedFiles: Record<string, string>

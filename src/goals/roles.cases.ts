@@ -17,9 +17,9 @@ export const CLAIM = update('complete', { summary: 'It adds now.' })
 
 /** The round that a worker is in, and whether it has just been told of it. */
 export const roundOf = (request) => Number([...request.transcript.matchAll(/Goal round (\d+)/g)].at(-1)?.[1])
-export const opensRound = (request) => request.latest.includes('Goal round')
+const opensRound = (request) => request.latest.includes('Goal round')
 
-export function roleOf(request) {
+function roleOf(request) {
   const asked = request.schema?.properties ?? {}
   if (asked.verdict) return 'verifier'
   if (asked.criteria) return 'planner'

@@ -12,8 +12,7 @@ import { evaluation } from './prompts/evaluator.ts'
 import { plan } from './prompts/planner.ts'
 import { verdict } from './prompts/verifier.ts'
 import { goalOf } from './record.ts'
-import type { GoalTask } from './spec.ts'
-import { updateGoal } from './tool.ts'
+import { type GoalTask, UPDATE_GOAL } from './spec.ts'
 
 const schemaOf = (answer: z.ZodType) => z.toJSONSchema(answer, { io: 'input' }) as JsonSchema
 const LOOKS = { role: BASE_TOOLS, sandbox: 'read-only' } as const
@@ -54,7 +53,7 @@ export async function prepareRole(
       'unsupported',
       `A goal is one conversation, and ${spec.provider} takes no follow-ups. Try: baton ralph`,
     )
-  spec.tools &&= [...spec.tools, updateGoal.name]
+  spec.tools &&= [...spec.tools, UPDATE_GOAL]
   return agent
 }
 

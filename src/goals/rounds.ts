@@ -65,8 +65,9 @@ export async function work(task: GoalTask, services: Services, goal: Goal): Prom
   // Its key makes it safe to send again, and its data is the revision that a claim carries.
   const letter: Letter = { text, delivery: 'turn', key: `round@${round.revision}`, data: round.revision }
   const worker = known?.id ?? (await hire(task, services, round.worker, letter))
-  await forwardMail(task, worker)
-  if (listens(task, worker)) await task.send(worker, letter, 'goal')
+  keepInMemory(task, worker)
+  // In one tick, so that the worker reads what a person said and then the round, and answers both at once.
+  await Promise.all([forwardMail(task, worker), listens(task, worker) && task.send(worker, letter, 'goal')])
   await passOnInterruption(task, worker)
 
   task.show(`round ${goal.rounds}`, true)
@@ -91,6 +92,15 @@ async function hire(task: GoalTask, services: Services, key: string, letter: Let
   return spawnAgent(task, key, { ...agent, input: { ...letter, ...agent.input } }, { voice: 'goal' })
 }
 
+const kept = new WeakMap<GoalTask, string>()
+
+/** A task that ends leaves memory. The worker ends with each round, and its log would be read back for the next. */
+function keepInMemory(task: GoalTask, worker: string): void {
+  if (kept.get(task) === worker) return
+  kept.set(task, worker)
+  task.run.tree.use(worker, () => task.attempt.until(new Promise(() => {}))).catch(() => {})
+}
+
 function listens({ run }: GoalTask, worker: string): boolean {
   const { status, stoppedBy } = run.tree.get(worker)
   return status !== 'stopping' && stoppedBy !== 'person'
@@ -98,10 +108,9 @@ function listens({ run }: GoalTask, worker: string): boolean {
 
 /** Mail waits in the goal's inbox until a round is open, so that nothing moves the worker while it is being judged. */
 async function forwardMail(task: GoalTask, worker: string): Promise<void> {
-  for (const message of listens(task, worker) ? task.inbox : []) {
-    await task.forward(worker, message)
-    task.hear([message])
-  }
+  const mail = listens(task, worker) ? task.inbox : []
+  await Promise.all(mail.map((message) => task.forward(worker, message)))
+  task.hear(mail)
 }
 
 /** Waits until the worker, and all that it started, has nothing left to do. */

@@ -2,6 +2,8 @@ import type { History } from '../agent/spec.ts'
 import type { Task } from '../kernel/task.ts'
 import type { GoalRole } from './facts.ts'
 
+export const UPDATE_GOAL = 'update_goal'
+
 /** The terms that nothing changes once a goal exists. Only its objective can be edited, and that is in its state. */
 export interface GoalSpec {
   objective: string

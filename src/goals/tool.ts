@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { defineTool } from '../agent/tool.ts'
+import { UPDATE_GOAL } from './spec.ts'
 
 const input = z.object({
   action: z.enum(['create', 'get', 'edit', 'pause', 'resume', 'progress', 'complete', 'blocked']),
@@ -14,7 +15,7 @@ const input = z.object({
 export type GoalCall = z.output<typeof input>
 
 export const updateGoal = defineTool({
-  name: 'update_goal',
+  name: UPDATE_GOAL,
   description:
     'A goal is worked on round after round until checks and independent verifiers confirm it. Create one only when the user asks you to keep going until something holds; edit, pause or resume it only when they ask. Its worker uses progress, complete and blocked.',
   input,

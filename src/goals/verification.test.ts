@@ -1,5 +1,7 @@
+import { execSync } from 'node:child_process'
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
+import { temporaryFolder } from '../../test/world.ts'
 import { httpError, toolCall } from '../testing/index.ts'
 import { CHECK, CLAIM, cast, eachRound, FIX, goalWorld, inOrder, update, verdict, write } from './roles.cases.ts'
 
@@ -140,4 +142,23 @@ test('a round tells the worker its terms and the first open item, and ticking gi
   expect(refused).toContain('numbered from 1 to 3')
   for (const told of [ticked, second]) expect(told).toMatch(/item 2 of 3.*Second step/s)
   expect((await w.fact()).checklist.map(({ done }) => done)).toEqual([true, false, false])
+})
+
+test('with no sandbox a check runs only once a person has approved it', async () => {
+  const w = await goalWorld({ worker: () => CLAIM })
+  const programs = temporaryFolder()
+  for (const name of ['git', 'sh', 'bash'])
+    fs.symlinkSync(execSync(`command -v ${name}`).toString().trim(), `${programs}/${name}`)
+  const baton = w.open({ env: { ...w.env, PATH: programs } })
+  const refused = await baton.goal('Add.', { id: 'g', checks: [': > ran'], plan: false, verifiers: 0 })
+  expect((await refused.result).reason).toMatchObject({
+    code: 'infra',
+    message: expect.stringContaining('needs approval'),
+  })
+  expect(w.read('ran')).toBeUndefined()
+
+  const goal = await baton.resume('g', { attended: true })
+  let approvals = 0
+  for await (const { type } of goal.events()) if (type === 'asked' && ++approvals) await goal.approve()
+  expect([(await goal.result).status, approvals]).toEqual(['completed', 2])
 })

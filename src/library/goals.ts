@@ -1,7 +1,6 @@
 import { BatonError } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
 import { hasEnded } from '../kernel/values.ts'
-import { rootAgent } from './child.ts'
 import type { Context } from './context.ts'
 import { controls } from './controls.ts'
 import type { RunHandle } from './handle.ts'
@@ -40,6 +39,12 @@ export function goalMethods(context: Context) {
 function goalControls(context: Context, id: string) {
   const orders = () => import('../goals/orders.ts')
 
+  function live(): Run {
+    const run = context.live.get(id)?.run
+    if (run) return run
+    throw new BatonError('invalid', `This process is not working on ${id}. Resume it first.`)
+  }
+
   async function show(): Promise<TaskSummary | undefined> {
     const { tasks } = await status(context, id)
     const goals = tasks.filter((task) => task.kind === 'goal' && (task.id === id || task.parent === id))
@@ -54,8 +59,7 @@ function goalControls(context: Context, id: string) {
 
   async function steer(order: (run: Run, goal: string) => Promise<unknown>): Promise<void> {
     const goal = await current()
-    const run = context.live.get(id)?.run
-    if (!run) throw new BatonError('invalid', `This process is not working on ${id}. Resume it first.`)
+    const run = live()
     await order(run, goal)
     await run.commit()
   }
@@ -63,10 +67,10 @@ function goalControls(context: Context, id: string) {
   return {
     /** Gives the goal's task. Its worker carries on from the conversation so far. */
     async set(objective: string, options: GoalOptions & Pick<RunOptions, 'budgetTokens'> = {}): Promise<string> {
-      const { setGoal } = await import('../goals/prepare.ts')
-      const agent = rootAgent(context, id)
-      const goal = await setGoal(agent, crypto.randomUUID(), { ...options, objective })
-      await agent.run.commit()
+      const run = live()
+      if (run.record.kind !== 'agent') throw new BatonError('invalid', `${id} is a ${run.record.kind}, not a chat.`)
+      const goal = await (await import('../goals/prepare.ts')).setGoalOnRoot(run, { ...options, objective })
+      await run.commit()
       return goal
     },
     /** The goal that is under way, or else the last. */
