@@ -7,21 +7,21 @@ import type { Task } from '../kernel/task.ts'
 import type { TaskRecord } from '../kernel/task-state.ts'
 import { hasEnded } from '../kernel/values.ts'
 import { applyDelivery } from '../workspace/git/apply.ts'
-import { lookUp, setRef } from '../workspace/git/history.ts'
-import { type Change, openGit } from '../workspace/git/index.ts'
+import { lookUp, refOf, setRef } from '../workspace/git/history.ts'
+import { type Change, type Git, openGit } from '../workspace/git/index.ts'
 import { queue } from '../workspace/git/locks.ts'
 import {
   addWorktree,
   commitWorktree,
   nestedRepository,
   removeWorktree,
+  saveWorktree,
   startingPoint,
 } from '../workspace/git/worktree.ts'
 import { oncePer } from '../workspace/once.ts'
 import type { Services } from './services.ts'
+import { runSetup } from './setup.ts'
 import { deliveryOf, type Worktree } from './worktree-fact.ts'
-
-const SETUP_OUTPUT_CHARS = 2000
 
 const queues = new WeakMap<Run, (tree: string) => ReturnType<typeof queue>>()
 
@@ -60,46 +60,52 @@ export class OwnedWorktree {
     return this.#inTurn(async () => {
       if (this.fact.open && existsSync(this.path)) return
       if (this.fact.open) {
-        this.#task.say(`The worktree of ${this.owner} was gone, and is made again as it was last saved.`, 'warning')
-        await this.#note({ ...this.fact, open: undefined })
+        this.#task.say(`The worktree of ${this.owner} is not here, and is made again as it was last saved.`)
+        await this.#note({ ...(await this.#save()), open: undefined })
       }
+      // The log must name the folder first, or a crash would leave one that no task owns.
+      await this.#task.run.commit()
       await this.#note({ ...(await this.#make(signal)), open: true })
     })
   }
 
-  /** Puts the work on a ref, and removes the folder unless that would lose something. Gives the reason if it stays. */
+  /** Puts the work so far on the ref, from which another machine could carry on. */
+  checkpoint(): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.fact.open) await this.#commit(await openGit(this.#services))
+    })
+  }
+
+  /** Saves the work, and removes the folder unless that would lose something. Gives the reason if it stays. */
   close(): Promise<string | undefined> {
     return this.#inTurn(async () => {
       const git = await openGit(this.#services)
-      if (this.fact.open && existsSync(this.path)) {
-        const { tree } = this.#task.run
-        const { base, result: last = base } = this.fact
-        const result = await commitWorktree(
-          git,
-          this.#name,
-          last,
-          `${tree.get(this.owner).label}\n\nTask: ${this.owner}`,
-        )
-        const [ref, changes, nested] = await Promise.all([
-          result === base ? undefined : setRef(git.store, this.#name, result),
-          git.changes(base, result),
-          nestedRepository(git, this.#name, result),
-        ])
-        const isInUse = tree.descendants(this.owner).some(({ id, status }) => id !== this.#task.id && !hasEnded(status))
-        await this.#note({
-          ...this.fact,
-          result,
-          ref,
-          files: changes.length,
-          open: nested || isInUse ? true : undefined,
-        })
-        if (this.fact.open) return nested && `${nested} is a repository with a history of its own`
-      } else if (this.fact.open) await this.#note({ ...this.fact, open: undefined })
+      if (this.fact.open) {
+        const saved = await this.#save()
+        const nested = saved.result && (await nestedRepository(git, this.#name, saved.result))
+        const others = this.#task.run.tree.descendants(this.owner).filter(({ id }) => id !== this.#task.id)
+        const stays = nested || others.some(({ status }) => !hasEnded(status))
+        await this.#note({ ...saved, open: stays ? true : undefined })
+        if (stays) return nested && `${nested} is a repository with a history of its own`
+      }
       // An earlier attempt may have written the fact and failed to commit it.
       await this.#task.run.commit()
       if (git.store.repository) await removeWorktree(git, this.#name)
       return undefined
     })
+  }
+
+  #commit(git: Git): Promise<string> {
+    const { base, result = base } = this.fact
+    return saveWorktree(git, this.#name, result, `${this.#task.run.tree.get(this.owner).label}\n\nTask: ${this.owner}`)
+  }
+
+  async #save(): Promise<Worktree> {
+    const git = await openGit(this.#services)
+    const { base } = this.fact
+    const result = await this.#commit(git)
+    const ref = result === base ? undefined : refOf(git.store, this.#name)
+    return { ...this.fact, result, ref, files: (await git.changes(base, result)).length }
   }
 
   async #make(signal?: AbortSignal): Promise<Worktree> {
@@ -111,27 +117,19 @@ export class OwnedWorktree {
         fact = { base: await startingPoint(git) }
       }
       await addWorktree(git, this.#name, fact.result ?? fact.base)
-      if (!(await this.#setUp(signal)) || fact.result) return fact
+      const hasWork = fact.result !== undefined && fact.result !== fact.base
+      const { setup } = this.#services.settings
+      if (setup) this.#task.show('setting up its worktree')
+      await runSetup(this.#services, this.#name, signal)
       // What the setup changed, such as a lock file, is not the agent's work.
-      const base = await commitWorktree(git, this.#name, fact.base, 'Setup')
-      if (base !== fact.base) await setRef(git.store, this.#name, base)
-      return { base }
+      if (setup && !hasWork) fact = { base: await commitWorktree(git, this.#name, fact.base, 'Setup') }
+      // A new base needs a ref, and so does applied work whose ref `baton gc` has removed.
+      if (setup || hasWork) await setRef(git.store, this.#name, fact.result ?? fact.base)
+      return fact
     } catch (error) {
       if (signal?.aborted) throw error
       throw new BatonError('unsupported', `Its worktree could not be made: ${messageOf(error)}`)
     }
-  }
-
-  /** The command is the user's, so only the run's ceiling limits it, not this agent's own restriction. */
-  async #setUp(signal?: AbortSignal): Promise<boolean> {
-    const { settings, workspace } = this.#services
-    if (!settings.setup) return false
-    this.#task.show('setting up its worktree')
-    const options = { signal, timeoutMs: settings.limits.setupTimeoutMs }
-    const { exitCode, timedOut, output } = await workspace.at({ tree: this.#name }).exec(settings.setup, options)
-    if (exitCode === 0 && !timedOut) return true
-    const how = timedOut ? 'timed out' : `exited with ${exitCode}`
-    throw new BatonError('unsupported', `--setup ${how}.\n${output.slice(-SETUP_OUTPUT_CHARS)}`.trim())
   }
 
   async #note(worktree: Worktree): Promise<void> {

@@ -79,6 +79,7 @@ export const refOf = ({ run }: Store, name = ''): string => `refs/baton/${run}/$
 
 export async function setRef(store: Store, name: string, commit: string): Promise<string> {
   await store.refs.text(['update-ref', '--no-deref', refOf(store, name), commit])
+  await store.onRef?.(name, commit)
   return refOf(store, name)
 }
 

@@ -34,6 +34,8 @@ export interface Store extends GitOptions {
   refs: GitCommand
   /** Paths in the workspace that no snapshot or copy may hold, such as Baton's home. */
   hidden: string[]
+  /** Set where refs must reach other machines. It is awaited before any event names the commit. */
+  onRef?: (name: string, commit: string) => Promise<void>
 }
 
 /** They outrank every `.gitattributes`: a snapshot holds a file's bytes, and no file is hidden from a diff. */

@@ -6,7 +6,7 @@ import { randomName } from '../paths.ts'
 import { checkOut, removeAll, removeFolder } from './checkout.ts'
 import { pathText } from './command.ts'
 import type { Folder } from './folder.ts'
-import { commitOf, headOf, lookUp } from './history.ts'
+import { commitOf, headOf, lookUp, refOf, setRef } from './history.ts'
 import type { Git } from './index.ts'
 import { withLock } from './locks.ts'
 import type { Repository } from './repository.ts'
@@ -36,7 +36,10 @@ export function startingPoint(git: Git, tree?: string): Promise<string> {
   const snapshot = folderOf(git, tree).snapshot()
   const commit = async () => {
     const [files, head] = await Promise.all([snapshot, headOf(store, tree)])
-    return commitOver(store, files, head ? [head] : [], 'Uncommitted changes')
+    const start = await commitOver(store, files, head ? [head] : [], 'Uncommitted changes')
+    // On one machine git spares it for weeks, and then a worktree holds it.
+    if (store.onRef) await setRef(store, `start-${start}`, start)
+    return start
   }
   const start = starts.get(snapshot) ?? commit()
   starts.set(snapshot, start)
@@ -72,6 +75,18 @@ export async function commitWorktree(git: Git, name: string, tip: string, messag
   const [files, head = tip] = await Promise.all([folderOf(git, name).snapshot(), headOf(store, name)])
   const parents = head === tip ? tip : await store.refs.text(['merge-base', '--independent', tip, head])
   return commitOver(store, files, parents.split('\n'), message)
+}
+
+/**
+ * Puts a worktree's files on its ref, and gives the commit. `last` is the latest commit that the log has for it. Where
+ * the folder is gone, or is on another machine, the ref has the last word.
+ */
+export async function saveWorktree(git: Git, name: string, last: string, message: string): Promise<string> {
+  const tip = (await lookUp(git.store, refOf(git.store, name), 'commit')) ?? last
+  if (!fs.existsSync(folderOf(git, name).path)) return tip
+  const saved = await commitWorktree(git, name, tip, message)
+  if (saved !== tip) await setRef(git.store, name, saved)
+  return saved
 }
 
 /** A folder in the worktree that is a repository of its own. Its files are in the commit, but its history is not. */
