@@ -8,6 +8,7 @@ const BUNDLES = [
   { baton: 'src/cli/main.ts' },
   { index: 'src/index.ts', testing: 'src/testing/index.ts' },
   { reaper: 'src/workspace/process/reaper.ts' },
+  { 'trace-worker': 'src/traces/worker.ts' },
   { 'script-worker': 'src/workflows/vm/worker.ts' },
 ]
 

@@ -17,7 +17,7 @@ export async function runCalls(calls: readonly Call[], tools: Map<string, Tool>,
     const next = calls.findIndex((call, index) => index >= from && writes(call))
     const group = calls.slice(from, next < 0 ? undefined : Math.max(next, from + 1))
     from += group.length
-    const running = group.map((call) => [call, attemptCall(call, tools, context)] as const)
+    const running = group.map((call) => [call, timedCall(call, tools, context)] as const)
     for (const [call, promised] of running) {
       const answer = await promised
       if (!answer) continue
@@ -27,6 +27,20 @@ export async function runCalls(calls: readonly Call[], tools: Map<string, Tool>,
     }
     task.attempt.check()
   }
+}
+
+async function timedCall(call: Call, tools: Map<string, Tool>, context: CallContext): Promise<Answer | undefined> {
+  const { id, name: tool, input } = call
+  const { task } = context
+  const began = performance.now()
+  const answer = await attemptCall(call, tools, context)
+  const how = {
+    ms: performance.now() - began,
+    output: answer?.text ?? '',
+    error: answer ? answer.error : true,
+  } as const
+  task.run.observers.emit({ type: 'called', task: task.id, tool, call: id, input, ...how })
+  return answer
 }
 
 /** Undefined if the call was cut short, and so stays pending. */

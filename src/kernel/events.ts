@@ -121,6 +121,9 @@ export type LiveEvent =
   | { type: 'activity'; task: string; text: string; waiting: boolean }
   /** A piece of the reply that a model is writing. `restart` discards the pieces so far. */
   | { type: 'text'; task: string; text: string; restart?: true }
+  /** One attempt at a request is over. No log says when it began, since slots and back-off come between. */
+  | { type: 'requested'; task: string; model: string; ms: number; usage?: Usage; fault?: string }
+  | { type: 'called'; task: string; tool: string; call: string; ms: number; input: Json; output: string; error?: true }
 
 /** Something that a person asks of a run, from any process. */
 export type Command =

@@ -73,6 +73,9 @@ export const LIMITS = {
   mcpConnectMs: 30 * SECOND,
   mcpCallMs: 10 * MINUTE,
 
+  /** How long a run that is over waits for a collector to take its last spans. */
+  traceFlushMs: 2 * SECOND,
+
   queuedWorkspaceBytes: 512 * MiB,
 }
 

@@ -52,8 +52,8 @@ export interface Store {
   run(run: string): Promise<StoredRun | undefined>
   /** Newest first. */
   runs(): Promise<StoredRun[]>
-  /** In order of creation. Absent if any cannot be read; the log then gives them. */
-  tasks(run: string): Promise<TaskRecord[] | undefined>
+  /** All, or those of `ids` that exist, in order of creation. Absent if any cannot be read; the log then gives them. */
+  tasks(run: string, ids?: readonly string[]): Promise<TaskRecord[] | undefined>
   /** In order. Rejects as `damaged`, naming the event, if one cannot be read. */
   events(run: string, query?: EventQuery): Promise<Event[]>
   /** Leaves a command for the run's present or next owner, and gives its id. */

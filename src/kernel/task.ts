@@ -82,6 +82,10 @@ export class Task<Spec = unknown> {
     this.run.show(this.#state.record, text, waiting)
   }
 
+  timed(request: { model: string; ms: number; usage?: Usage; fault?: string }): void {
+    this.run.observers.emit({ type: 'requested', task: this.id, ...request })
+  }
+
   stream(text: string, restart?: true): void {
     this.run.observers.emit({ type: 'text', task: this.id, text, restart })
   }

@@ -30,7 +30,7 @@ export function createBaton(options: BatonOptions = {}) {
     list: () => list(context),
     /** A run without its tasks. */
     summary: (run: string) => summary(context, run),
-    status: (run: string) => status(context, run),
+    status: (run: string, { tasks }: { tasks?: readonly string[] } = {}) => status(context, run, tasks),
     events: (run: string, which?: EventOptions) => events(context, run, which),
     /** Waits until a run has ended or stopped, wherever it runs. */
     wait: (run: string, signal?: AbortSignal) => wait(context, run, signal),

@@ -39,23 +39,26 @@ export async function summary(context: Context, run: string): Promise<RunSummary
   return summariseRun(record, owned)
 }
 
-export async function status(context: Context, id: string): Promise<RunStatus> {
+/** With `only`, just those tasks are read, however large the run. */
+export async function status(context: Context, id: string, only?: readonly string[]): Promise<RunStatus> {
   const store = await context.store()
   const { record, owned } = await findRun(store, id)
+  const few = only && (await store.tasks(id, only))
+  if (few && few.length === only.length) return statusOf(record, few, owned)
   const { run, tasks } = await readSnapshot(store, id, record)
-  return statusOf(run, tasks, owned)
+  const wanted = only && new Set(only)
+  return statusOf(run, wanted ? tasks.filter((task) => wanted.has(task.id)) : tasks, owned)
 }
 
 export async function findTask(context: Context, id: string): Promise<TaskSummary> {
+  const [task] = (await status(context, runOf(id), [id])).tasks
+  if (task) return task
   const { tasks } = await status(context, runOf(id))
-  const task = tasks.find((each) => each.id === id)
-  if (!task)
-    throw unknown(
-      'task',
-      id,
-      tasks.map((each) => each.id),
-    )
-  return task
+  throw unknown(
+    'task',
+    id,
+    tasks.map((each) => each.id),
+  )
 }
 
 /** Newest first. A run that cannot be read is listed as failed, with the cause. */
@@ -76,7 +79,18 @@ function damagedRun(run: string, message: string): RunSummary {
   return {
     ...{ run, status: 'failed', reason: { code: 'damaged', message }, result: null, usage: NO_USAGE },
     ...{ agents: { total: 0, completed: 0, failed: 0 }, budget: { tokens: null, usd: null, timeMs: null } },
-    ...{ kind: '', label: '', cwd: '', model: null, agent: '', questions: 0, createdAt: 0, updatedAt: 0, liveMs: 0 },
+    ...{
+      kind: '',
+      label: '',
+      cwd: '',
+      model: null,
+      agent: '',
+      questions: 0,
+      createdAt: 0,
+      updatedAt: 0,
+      liveMs: 0,
+      seq: 0,
+    },
   }
 }
 

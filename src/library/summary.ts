@@ -26,6 +26,8 @@ export interface RunSummary {
   updatedAt: number
   /** How long it has had an owner at work, up to `updatedAt`. */
   liveMs: number
+  /** Its last event's. */
+  seq: number
 }
 
 export interface TaskSummary extends Facts {
@@ -65,7 +67,7 @@ export function summariseRun(record: RunRecord, owned: boolean): RunSummary {
     agents: { total: 0, completed: 0, failed: 0, ...record.tallies.agent },
     ...{ usage, kind, label, cwd: settings.cwd, model: settings.model ?? null, agent: settings.agent },
     budget: { tokens: settings.budgetTokens, usd: settings.budgetUsd, timeMs: settings.budgetTimeMs },
-    ...{ questions, createdAt, updatedAt, liveMs },
+    ...{ questions, createdAt, updatedAt, liveMs, seq: record.seq },
   }
 }
 

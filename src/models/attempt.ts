@@ -27,14 +27,18 @@ export async function attempt(source: Source, request: ModelRequest, payer: Paye
     maxOutputTokens: source.maxOutputTokens,
     abortSignal: payer.signal,
   }
+  const began = performance.now()
   const received = await receive(source.send, call, (text) => payer.stream(text))
   const usage = usageOf(received, request, source.cost)
   if (usage) payer.spend(usage, source.name)
+  const timed = (fault?: string) => payer.timed({ model: source.name, ms: performance.now() - began, usage, fault })
+  if (payer.signal.aborted) timed('aborted')
   payer.signal.throwIfAborted()
 
   const outcome = received.error
     ? faultOf(received.error, source.endpoint)
     : replyOf(received, request, tokensOf(usage ?? NO_USAGE))
+  timed('kind' in outcome ? outcome.kind : undefined)
   if ('kind' in outcome && received.written) payer.stream('', true)
   return outcome
 }

@@ -49,6 +49,7 @@ export function createPayer() {
     spend: (usage) => payer.spent.push(usage),
     pause: (reason) => Promise.reject(reason),
     show: (text) => payer.shown.push(text),
+    timed: () => {},
     say: (text) => payer.said.push(text),
     stream(text, restart) {
       payer.streamed = restart ? text : payer.streamed + text

@@ -49,6 +49,8 @@ export interface Payer {
   show(text: string, waiting?: boolean): void
   /** Goes into the log, for people. */
   say(text: string, level: 'warning'): void
+  /** Tells onlookers how long an attempt took, and how it went. */
+  timed(request: { model: string; ms: number; usage?: Usage; fault?: string }): void
   stream(text: string, restart?: true): void
 }
 

@@ -25,13 +25,16 @@ export function decodeRun(text: string): RunRecord | undefined {
   return record?.settings && record.usage && record.tallies ? record : undefined
 }
 
-export function decodeTasks(rows: string[]): TaskRecord[] | undefined {
+/** `ids` are the ones that were asked for, if not all were. */
+export function decodeTasks(rows: string[], ids?: readonly string[]): TaskRecord[] | undefined {
   const records = rows.map(parse)
-  return records.every((record, n) => record?.id && record.usage && ordinalOf(record) === n) ? records : undefined
+  if (!records.every((record, n) => record?.id && record.usage && (ids || ordinalOf(record.id) === n))) return undefined
+  const wanted = ids && new Set(ids)
+  return wanted ? records.filter(({ id }) => wanted.has(id)) : records
 }
 
-/** A task's place in the order of creation. */
-export const ordinalOf = ({ id, parent }: TaskRecord): number => (parent === null ? 0 : Number(id.split('.')[1]))
+/** A task's place in the order of creation, from its id. */
+export const ordinalOf = (task: string): number => Number(/\.(\d{1,9})$/.exec(task)?.[1] ?? 0)
 
 export const refusals = {
   missing: (run: string) =>

@@ -48,7 +48,7 @@ export async function openSqliteStore(home: string): Promise<Store> {
     const addEvent = sql('INSERT INTO events VALUES (?, ?, ?, ?)')
     const putTask = sql('INSERT INTO tasks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record')
     for (const event of events) addEvent.run(key, event.seq, event.task, JSON.stringify(event))
-    for (const task of tasks) putTask.run(key, ordinalOf(task), JSON.stringify(task))
+    for (const task of tasks) putTask.run(key, ordinalOf(task.id), JSON.stringify(task))
     for (const id of handled) sql('DELETE FROM mail WHERE id = ?').run(id)
   }
 
@@ -94,8 +94,12 @@ export async function openSqliteStore(home: string): Promise<Store> {
         return first && !first.owned ? stored(rowOf(id) as RunRow) : first
       }),
     runs: () => guarded(() => sql<RunRow>('SELECT * FROM runs ORDER BY key DESC').all().map(stored)),
-    tasks: (id) =>
-      guarded(() => decodeTasks(sql<string>(`SELECT record FROM tasks WHERE run = ${KEY} ORDER BY n`).pluck().all(id))),
+    tasks: (id, ids) =>
+      guarded(() => {
+        const only = ids ? 'AND n IN (SELECT value FROM json_each(?))' : ''
+        const query = sql<string>(`SELECT record FROM tasks WHERE run = ${KEY} ${only} ORDER BY n`).pluck()
+        return decodeTasks(ids ? query.all(id, JSON.stringify(ids.map(ordinalOf))) : query.all(id), ids)
+      }),
     events: (id, { task, after = 0, limit = -1 } = {}) =>
       guarded(() => {
         const [index, only] = task === undefined ? ['', ''] : ['INDEXED BY events_by_task', 'AND task = ?']

@@ -67,6 +67,7 @@ export function storeContract(twoViews) {
     const tasks = await other.tasks('r')
     expect(tasks.map(({ id }) => id)).toEqual(['r', ...children.map(({ id }) => id).reverse()])
     expect(tasks[0].status).toBe('running')
+    expect((await other.tasks('r', ['r.10', 'r.x', 'r.2', 'r.99'])).map(({ id }) => id)).toEqual(['r.2', 'r.10'])
     await lease.release()
   })
 
