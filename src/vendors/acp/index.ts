@@ -1,0 +1,44 @@
+import path from 'node:path'
+import { BatonError } from '../../kernel/errors.ts'
+import { sandboxState } from '../../workspace/index.ts'
+import { findProgram } from '../../workspace/paths.ts'
+import { launch } from '../program.ts'
+import type { Vendor } from '../vendor.ts'
+import { ownFolders, wordsOf } from './command.ts'
+
+/** Any agent that speaks the Agent Client Protocol. It has no settings that Baton knows, so it is confined from outside. */
+export function acpAgent(command: string): Vendor {
+  const [name = '', ...args] = wordsOf(command)
+  // The rest of the command may hold a key.
+  const title = `The ACP agent ${path.basename(name)}`
+  let file = name
+  return {
+    title,
+    capabilities: { toolFilter: false, depth: false },
+    login: 'Log in with its own program',
+    caveat: `${title} is confined for files only: it and its commands have the network and your keys.`,
+    priced: async () => false,
+
+    async check({ env, settings }) {
+      const found = findProgram(name, env, settings.cwd)
+      if (!found) throw new BatonError('unavailable', `${title} is not on PATH. Install it, or give its full path.`)
+      file = found
+      const sandbox = settings.sandbox === 'full-access' ? undefined : sandboxState(env)
+      if (sandbox && !sandbox.available)
+        throw new BatonError('unavailable', `${title} needs a sandbox, and ${sandbox.summary}. ${sandbox.remedy}`)
+    },
+
+    async converse(job) {
+      const env = { ...job.services.env, ...(!job.trusted && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }) }
+      const program = await launch(job, [file, ...args], {
+        env,
+        confine: { writable: ownFolders([name, ...args], job) },
+      })
+      try {
+        return await (await import('./session.ts')).converse(job, program)
+      } finally {
+        await program.stop()
+      }
+    },
+  }
+}

@@ -1,0 +1,140 @@
+import { Readable, Writable } from 'node:stream'
+import * as acp from '@agentclientprotocol/sdk'
+import { quote } from '../../agent/inbox.ts'
+import { version } from '../../kernel/package.ts'
+import { judge, type Program, withoutSecrets } from '../program.ts'
+import { BRIDGE_NAME, type Ending, type Endpoint, type Job, TOKEN_VARIABLE } from '../vendor.ts'
+import { type Notification, Updates } from './updates.ts'
+
+const AUTH_REQUIRED = -32000
+
+/** An agent's errors have no common form, so only these words tell that waiting or a person can mend one. */
+const MENDABLE =
+  /rate.?limit|too many requests|quota|usage limit|credit|billing|overloaded|unavailable|api.?key|unauthori[sz]ed|authenticat|log(ged)?.?in|connect|network/i
+
+/** Speaks the client's side of the protocol for one message. */
+export async function converse(job: Job, program: Program): Promise<Ending> {
+  const updates = new Updates(job)
+  const stream = acp.ndJsonStream(Writable.toWeb(program.stdin), Readable.toWeb(program.stdout))
+  const client = acp
+    .client({ name: 'baton' })
+    .onRequest('session/request_permission', ({ params }) => decide(job, params))
+  // Updates are taken as they are read: in order with the answer, and whether or not the SDK knows their kind.
+  const readable = stream.readable.pipeThrough(
+    new TransformStream<acp.AnyMessage, acp.AnyMessage>({
+      transform(message, rest) {
+        if ('method' in message && message.method === 'session/update') updates.read(message.params as Notification)
+        else if ('jsonrpc' in message) rest.enqueue(message)
+      },
+    }),
+  )
+  try {
+    return await client.connectWith({ ...stream, readable }, (agent) => talk(job, agent, updates))
+  } catch (error) {
+    if (error instanceof acp.RequestError) return refusal(job, error, updates.began)
+    await program.stop()
+    return program.vanished(updates.began)
+  } finally {
+    updates.close()
+  }
+}
+
+async function talk(job: Job, agent: acp.ClientContext, updates: Updates): Promise<Ending> {
+  const { place, report, session, bridge } = job
+  const { agentCapabilities: can = {} } = await agent.request('initialize', {
+    protocolVersion: acp.PROTOCOL_VERSION,
+    clientInfo: { name: 'baton', version: version() },
+  })
+  const where = { cwd: place.cwd, mcpServers: bridge ? [serverAt(bridge, can)] : [] }
+  const opened = session ? await reopen(agent, can, { ...where, sessionId: session }) : await open(agent, where)
+  if (!opened) return { kind: 'lost' }
+  const { sessionId, configOptions } = opened
+  report.session(sessionId)
+
+  const trouble = await chooseModel(job, agent, sessionId, configOptions ?? [])
+  if (trouble) return trouble
+  await job.task.run.commit()
+  const text = session ? job.prompt : `${quote('instructions', job.instructions)}\n\n${job.prompt}`
+  updates.begin(sessionId, text)
+  const request: acp.PromptRequest = { sessionId, prompt: [{ type: 'text', text }] }
+  const response = await agent.request('session/prompt', request)
+  const answer = updates.finish(response)
+
+  const { stopReason } = response
+  if (stopReason === 'refusal') return { kind: 'failed', code: 'refusal', message: 'It refused the task' }
+  if (stopReason === 'max_turn_requests') return { kind: 'failed', code: 'step-limit', message: 'It ran out of steps' }
+  if (stopReason === 'cancelled') return { kind: 'crashed', message: 'cancelled its own turn.' }
+  report.answered(answer, stopReason === 'max_tokens')
+  return { kind: 'answered' }
+}
+
+const open = (agent: acp.ClientContext, request: acp.NewSessionRequest) => agent.request('session/new', request)
+
+/** Undefined if the agent cannot continue the session. Agents have no one error for that. */
+async function reopen(agent: acp.ClientContext, can: acp.AgentCapabilities, request: acp.LoadSessionRequest) {
+  if (!can.sessionCapabilities?.resume && !can.loadSession) return undefined
+  try {
+    const state = await agent.request(can.sessionCapabilities?.resume ? 'session/resume' : 'session/load', request)
+    return { ...state, sessionId: request.sessionId }
+  } catch (error) {
+    if (error instanceof acp.RequestError && error.code !== AUTH_REQUIRED) return undefined
+    throw error
+  }
+}
+
+async function chooseModel(
+  { model, task }: Job,
+  agent: acp.ClientContext,
+  sessionId: string,
+  options: acp.SessionConfigOption[],
+): Promise<Ending | undefined> {
+  if (!model) return undefined
+  const option = options.find(({ category }) => category === 'model')
+  if (option?.type !== 'select')
+    return void task.say(`This ACP agent offers no choice of model, so ${model} is not used.`, 'warning')
+  const choices = option.options.flatMap((each) => ('options' in each ? each.options : each)).map(({ value }) => value)
+  const value = choices.find((each) => each === model) ?? choices.find((each) => each.endsWith(`/${model}`))
+  if (!value)
+    return {
+      kind: 'trouble',
+      cause: 'model',
+      message: `It has no model ${model}. It has: ${choices.slice(0, 30).join(', ')}`,
+    }
+  await agent.request('session/set_config_option', { sessionId, configId: option.id, value })
+  return undefined
+}
+
+/** Every agent takes a server on standard input and output, so this relays for one that takes no other. */
+const RELAY = `require('readline').createInterface({ input: process.stdin }).on('line', (body) => {
+  const headers = { authorization: 'Bearer ' + process.env.${TOKEN_VARIABLE}, 'content-type': 'application/json', accept: 'application/json, text/event-stream' }
+  require('http').request(process.argv[1], { method: 'POST', headers }, (input) =>
+    require('readline').createInterface({ input }).on('line', (line) => /^(data: )?{/.test(line) && console.log(line.replace(/^data: /, ''))),
+  ).end(body)
+})`
+
+function serverAt({ url, token }: Endpoint, can: acp.AgentCapabilities): acp.McpServer {
+  const name = BRIDGE_NAME
+  return can.mcpCapabilities?.http
+    ? { type: 'http', name, url, headers: [{ name: 'Authorization', value: `Bearer ${token}` }] }
+    : { name, command: process.execPath, args: ['-e', RELAY, url], env: [{ name: TOKEN_VARIABLE, value: token }] }
+}
+
+/** The sandbox holds the agent whatever it is told. This only spares it what the task's mode rules out. */
+function decide(
+  { place, services }: Job,
+  { toolCall, options }: acp.RequestPermissionRequest,
+): acp.RequestPermissionResponse {
+  const isBarred =
+    (place.mode === 'read-only' && /edit|delete|move/.test(toolCall.kind ?? '')) ||
+    (place.mode !== 'full-access' && !services.settings.network && toolCall.kind === 'fetch')
+  const option = options.find(({ kind }) => kind === (isBarred ? 'reject_once' : 'allow_once'))
+  return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } }
+}
+
+function refusal(job: Job, { code, message: given }: acp.RequestError, began: boolean): Ending {
+  const message = withoutSecrets(given, job.services.env).slice(0, 500)
+  if (code === AUTH_REQUIRED) return { kind: 'trouble', cause: 'login', message }
+  if (!began) return { kind: 'trouble', cause: 'start', message }
+  const status = Number(/(?:status|error|http|code):? ([45]\d\d)\b/i.exec(message)?.[1]) || undefined
+  return judge(job, message, status ?? (MENDABLE.test(message) ? undefined : 400))
+}

@@ -1,0 +1,169 @@
+// Reads Claude Code's `stream-json`. Only the fields that Baton uses are declared, and any other event is passed over.
+import { addUsage, type Json, NO_USAGE } from '../../kernel/values.ts'
+import { pricing, usageOf } from '../models.ts'
+import { judge } from '../program.ts'
+import { BRIDGE_NAME, type Ending, type Job } from '../vendor.ts'
+
+/** `input_tokens` leaves out the cached ones. */
+type Counts = Partial<
+  Record<'input_tokens' | 'cache_read_input_tokens' | 'cache_creation_input_tokens' | 'output_tokens', number | null>
+>
+
+type Block =
+  | { type: 'text'; text: string }
+  | { type: 'tool_use'; id: string; name: string; input: Json }
+  | { type: 'tool_result'; tool_use_id: string; content?: string | Block[]; is_error?: boolean }
+
+type Piece =
+  | { type: 'message_start'; message: { model: string; usage?: Counts } }
+  | { type: 'content_block_delta'; delta: { text?: string } }
+  | { type: 'message_delta'; usage?: Counts }
+  | { type: 'message_stop' }
+
+type ModelTotals = Partial<
+  Record<'inputTokens' | 'cacheReadInputTokens' | 'cacheCreationInputTokens' | 'outputTokens' | 'costUSD', number>
+>
+
+interface Result {
+  type: 'result'
+  subtype: string
+  is_error: boolean
+  result?: string
+  errors?: string[]
+  stop_reason?: string | null
+  api_error_status?: number | null
+  /** For the whole session. */
+  modelUsage?: Record<string, ModelTotals>
+}
+
+type ClaudeEvent =
+  | { type: 'system'; subtype: 'init'; session_id: string; model: string; mcp_servers?: McpState[] }
+  | { type: 'system'; subtype: 'api_retry'; error?: string; error_status?: number | null }
+  | { type: 'system'; subtype: 'model_fallback'; content: string }
+  | { type: 'stream_event'; event?: Piece }
+  | { type: 'assistant' | 'user'; message?: { content?: string | Block[] }; error?: string }
+  | Result
+
+interface McpState {
+  name: string
+  status: string
+}
+
+const blocksOf = (content: string | Block[] = []): Block[] =>
+  typeof content === 'string' ? [{ type: 'text', text: content }] : content
+
+export class ClaudeReader {
+  began = false
+  readonly #job: Job
+  #model = ''
+  /** The usage of the reply that is being written. */
+  #reply?: Counts
+
+  constructor(job: Job) {
+    this.#job = job
+  }
+
+  read = async (event: ClaudeEvent): Promise<Ending | undefined> => {
+    switch (event.type) {
+      case 'system':
+        return this.#system(event)
+      case 'stream_event':
+        if (event.event) await this.#piece(event.event)
+        break
+      case 'assistant':
+      case 'user':
+        if (!event.error) for (const block of blocksOf(event.message?.content)) this.#block(block, event.type)
+        if (event.type === 'user' && !this.#reply) this.#job.report.rested()
+        break
+      case 'result':
+        return this.#result(event)
+    }
+    return undefined
+  }
+
+  /** Each reply is counted as it ends, or is cut off, at the catalogue's price. */
+  async countReply(): Promise<void> {
+    const counts = this.#reply
+    if (!counts) return
+    this.#reply = undefined
+    const cacheRead = counts.cache_read_input_tokens ?? 0
+    const cacheWrite = counts.cache_creation_input_tokens ?? 0
+    const input = (counts.input_tokens ?? 0) + cacheRead + cacheWrite
+    const price = await pricing(this.#job.services, this.#model)
+    this.#job.report.spend(price({ input, cacheRead, cacheWrite, output: counts.output_tokens ?? 0 }), this.#model)
+  }
+
+  #system(event: Extract<ClaudeEvent, { type: 'system' }>): Ending | undefined {
+    const { report, task } = this.#job
+    if (event.subtype === 'api_retry') report.retrying(event.error ?? 'no answer')
+    if (event.subtype === 'model_fallback') task.say(`Claude Code: ${event.content}`, 'warning')
+    if (event.subtype !== 'init') return undefined
+    this.began = true
+    this.#model = `anthropic/${event.model}`
+    report.session(event.session_id)
+    if (event.mcp_servers?.some(({ name, status }) => name === BRIDGE_NAME && status === 'failed'))
+      return { kind: 'trouble', cause: 'start', message: "It could not connect to Baton's tools on loopback" }
+    return undefined
+  }
+
+  async #piece(piece: Piece): Promise<void> {
+    const { report } = this.#job
+    report.alive()
+    switch (piece.type) {
+      case 'message_start':
+        await this.countReply()
+        this.#model = `anthropic/${piece.message.model}`
+        this.#reply = { ...piece.message.usage }
+        break
+      case 'content_block_delta':
+        if (piece.delta.text) report.stream(piece.delta.text)
+        break
+      case 'message_delta': {
+        const known = Object.entries(piece.usage ?? {}).filter(([, count]) => count)
+        this.#reply = { ...this.#reply, ...Object.fromEntries(known) }
+        break
+      }
+      case 'message_stop':
+        await this.countReply()
+        // It starts tools while the reply is still being written, so they may be over already.
+        report.rested()
+    }
+  }
+
+  #block(block: Block, from: 'assistant' | 'user'): void {
+    const { report } = this.#job
+    if (block.type === 'text' && from === 'assistant') report.said(block.text)
+    if (block.type === 'tool_use')
+      report.started(block.id, block.name.replace(`mcp__${BRIDGE_NAME}__`, ''), block.input)
+    if (block.type !== 'tool_result') return
+    const texts = blocksOf(block.content).map((part) => (part.type === 'text' ? part.text : `[${part.type}]`))
+    report.finished(block.tool_use_id, texts.join('\n'), block.is_error)
+  }
+
+  /** Its `subtype` is `success` after an error of the API, too. */
+  async #result(result: Result): Promise<Ending> {
+    const { report, session } = this.#job
+    await this.countReply()
+    // The totals also hold what was never streamed, such as its summaries, and its own figure for the cost.
+    const totals = Object.values(result.modelUsage ?? {}).map((each) => {
+      const { cacheReadInputTokens: cacheRead = 0, cacheCreationInputTokens: cacheWrite = 0 } = each
+      const input = (each.inputTokens ?? 0) + cacheRead + cacheWrite
+      return usageOf({ input, cacheRead, cacheWrite, output: each.outputTokens ?? 0 }, each.costUSD ?? null)
+    })
+    report.total(totals.reduce(addUsage, NO_USAGE), this.#model)
+
+    const said = result.result ?? result.errors?.join(' ') ?? result.subtype
+    if (result.stop_reason === 'refusal') return { kind: 'failed', code: 'refusal', message: said }
+    const truncated = result.stop_reason === 'max_tokens' || (result.is_error && /output token maximum/.test(said))
+    if (truncated || (!result.is_error && result.subtype === 'success')) {
+      report.answered(said, truncated)
+      return { kind: 'answered' }
+    }
+    if (!this.began)
+      return session && /No conversation found/.test(said)
+        ? { kind: 'lost' }
+        : { kind: 'trouble', cause: 'start', message: said }
+    if (result.subtype !== 'success') return { kind: 'crashed', message: `stopped with an error (${result.subtype}).` }
+    return judge(this.#job, said, result.api_error_status ?? undefined)
+  }
+}

@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs'
+import path from 'node:path'
+import type { Services } from '../../agent/services.ts'
+import { BatonError } from '../../kernel/errors.ts'
+import { sandboxState } from '../../workspace/index.ts'
+import { findOwnProgram } from '../../workspace/paths.ts'
+import { ask, CLAUDE_CODE, launch, locate, readEvents } from '../program.ts'
+import type { Vendor } from '../vendor.ts'
+import { ClaudeReader } from './events.ts'
+import { invocationOf, OWN_KEYS } from './settings.ts'
+
+const LOGIN = 'Run `claude auth login`, or set ANTHROPIC_API_KEY'
+
+export const claudeCode: Vendor = {
+  title: CLAUDE_CODE.title,
+  family: 'anthropic',
+  capabilities: { toolFilter: true, depth: true },
+  login: LOGIN,
+  // It reports the list price of its work, whoever pays.
+  priced: async () => true,
+
+  async check({ env, settings }) {
+    const file = locate(CLAUDE_CODE, env)
+    if (settings.sandbox !== 'full-access') checkSandbox(env)
+    if (await isLoggedOut(file, env)) throw new BatonError('unavailable', `Claude Code is not logged in. ${LOGIN}.`)
+  },
+
+  async converse(job) {
+    const { args, env } = invocationOf(job)
+    const program = await launch(job, [locate(CLAUDE_CODE, job.services.env), ...args], { env })
+    const reader = new ClaudeReader(job)
+    // It would take a leading slash for one of its own commands.
+    const prompt = job.prompt.replace(/^\s*\//, 'Your task: /')
+    const ending = await readEvents({ ...job, prompt }, program, reader.read)
+    await reader.countReply()
+    return ending ?? program.vanished(reader.began)
+  },
+}
+
+function checkSandbox(env: Services['env']): void {
+  const { available, summary, remedy } = sandboxState(env)
+  if (!available) throw new BatonError('unavailable', `Claude Code needs a sandbox, and ${summary}. ${remedy}`)
+  if (process.platform === 'linux' && !findOwnProgram('socat', env))
+    throw new BatonError('unavailable', "Claude Code's sandbox needs socat. Install it: sudo apt install socat")
+}
+
+/** Asking takes as long as a short turn, so it is asked only where there is no sign of a login. */
+async function isLoggedOut(file: string, env: Services['env']): Promise<boolean> {
+  const folder = env.CLAUDE_CONFIG_DIR ?? path.join(env.HOME ?? '', '.claude')
+  if (OWN_KEYS.some((name) => env[name]) || existsSync(path.join(folder, '.credentials.json'))) return false
+  return /"loggedIn":\s*false/.test(await ask(file, ['auth', 'status'], env))
+}

@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs'
+import path from 'node:path'
+import { BatonError } from '../../kernel/errors.ts'
+import { factsOf } from '../../models/catalogue.ts'
+import { textAt } from '../../workspace/paths.ts'
+import { ask, CODEX, launch, locate, readEvents } from '../program.ts'
+import type { Vendor } from '../vendor.ts'
+import { CodexReader } from './events.ts'
+import { codexHome } from './rollout.ts'
+import { invocationOf } from './settings.ts'
+
+const LOGIN = 'Run `codex login`, or set the key that its config names'
+
+/** A step that shows no item, such as a wait for a command, is paid for all the same. */
+const COUNT_INTERVAL_MS = 1000
+
+export const codex: Vendor = {
+  title: CODEX.title,
+  family: 'openai',
+  capabilities: { toolFilter: false, depth: true },
+  login: LOGIN,
+  priced: async ({ config }, model) => Boolean(model && (await factsOf(`openai/${model}`, config)).cost),
+
+  async check({ env }) {
+    const file = locate(CODEX, env)
+    if (!mayNeedNoLogin(env) && /Not logged in/.test(await ask(file, ['login', 'status'], env)))
+      throw new BatonError('unavailable', 'Codex is not logged in. Run `codex login`, or set CODEX_API_KEY.')
+  },
+
+  async converse(job) {
+    const { args, env } = invocationOf(job)
+    const program = await launch(job, [locate(CODEX, job.services.env), ...args], { env })
+    const reader = new CodexReader(job)
+    const counting = setInterval(reader.count, COUNT_INTERVAL_MS)
+    const ending = await readEvents(job, program, reader.read).finally(() => clearInterval(counting))
+    await reader.count()
+    if (ending) return ending
+    return job.session && /no rollout found/.test(program.complaints())
+      ? { kind: 'lost' }
+      : program.vanished(reader.began)
+  },
+}
+
+/** `codex login status` knows nothing of keys in the environment, or of other providers. */
+function mayNeedNoLogin(env: NodeJS.ProcessEnv): boolean {
+  const home = codexHome(env)
+  if (env.CODEX_API_KEY || env.OPENAI_API_KEY || existsSync(path.join(home, 'auth.json'))) return true
+  return [home, '/etc/codex'].some((folder) => /provider|base_url/.test(textAt(path.join(folder, 'config.toml')) ?? ''))
+}

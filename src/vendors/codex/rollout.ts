@@ -1,0 +1,43 @@
+// Codex prints its usage only when a turn completes, but notes each reply's in the session's file as it goes. Without
+// that file a budget could not stop a long turn, and a turn that was cut off would be counted late.
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
+import path from 'node:path'
+import { namesIn, orNothing } from '../../workspace/paths.ts'
+import { parseObject } from '../program.ts'
+
+const TAIL_BYTES = 256 * 1024
+const DAY_MS = 86_400_000
+
+/** For a whole session. `input_tokens` includes the cached ones. */
+export type Totals = Partial<Record<'input_tokens' | 'cached_input_tokens' | 'output_tokens', number>>
+
+export const codexHome = (env: NodeJS.ProcessEnv): string => env.CODEX_HOME || path.join(env.HOME ?? '', '.codex')
+
+/** It is filed by the local date of its start, and a session's id begins with that time. */
+export function findRollout(env: NodeJS.ProcessEnv, session: string): string | undefined {
+  const start = Number.parseInt(session.replace('-', '').slice(0, 12), 16) || 0
+  for (const time of [start, start - DAY_MS, start + DAY_MS]) {
+    const folder = path.join(codexHome(env), 'sessions', ...new Date(time).toISOString().split(/[-T]/, 3))
+    const name = namesIn(folder).find((each) => each.endsWith(`${session}.jsonl`))
+    if (name) return path.join(folder, name)
+  }
+  return undefined
+}
+
+export function latestUsage(file: string): { model?: string; thread_token_usage?: Totals } | undefined {
+  const lines = orNothing(() => tailOf(file))?.split('\n') ?? []
+  const records = lines.filter((line) => line.includes('"type":"token_usage_record"'))
+  return records.map(parseObject<{ payload?: object }>).findLast(Boolean)?.payload
+}
+
+function tailOf(file: string): string {
+  const descriptor = openSync(file, 'r')
+  try {
+    const { size } = fstatSync(descriptor)
+    const tail = Buffer.alloc(Math.min(size, TAIL_BYTES))
+    readSync(descriptor, tail, 0, tail.length, size - tail.length)
+    return tail.toString()
+  } finally {
+    closeSync(descriptor)
+  }
+}

@@ -1,0 +1,61 @@
+// A job as Codex's flags and settings.
+import { upFrom } from '../../workspace/paths.ts'
+import { environmentOf, type Fences, fencesOf } from '../permissions.ts'
+import { BRIDGE_NAME, type Job, LONGEST_CALL_MS, TOKEN_VARIABLE } from '../vendor.ts'
+
+type Setting = string | number | boolean | { [key: string]: Setting }
+
+/** JSON's strings are TOML's too, but for this one character. */
+const toml = (value: Setting): string =>
+  typeof value === 'object'
+    ? `{${Object.entries(value).map(([key, each]) => `${toml(key)}=${toml(each)}`)}}`
+    : JSON.stringify(value).replaceAll('\x7f', '\\u007f')
+
+export function invocationOf(job: Job): { args: string[]; env: NodeJS.ProcessEnv } {
+  const { task, place, services, session, model, bridge, trusted } = job
+  const fences = place.mode === 'full-access' ? undefined : fencesOf(job)
+  const settings: Record<string, Setting | undefined> = {
+    approval_policy: 'never',
+    developer_instructions: job.instructions,
+    model,
+    model_reasoning_effort: task.scope.effort,
+    // Its own delegation would slip past the ledger, and its own goals have a tool of the same name as Baton's.
+    'agents.enabled': false,
+    'features.goals': false,
+    'shell_environment_policy.ignore_default_excludes': false,
+    projects: trusted ? undefined : distrust([place.cwd, services.settings.cwd]),
+    [`mcp_servers.${BRIDGE_NAME}`]: bridge && {
+      url: bridge.url,
+      bearer_token_env_var: TOKEN_VARIABLE,
+      required: true,
+      default_tools_approval_mode: 'approve',
+      tool_timeout_sec: LONGEST_CALL_MS / 1000,
+    },
+    ...(fences && confinement(fences, services.settings.network)),
+  }
+  const given = Object.entries(settings).flatMap(([key, value]) =>
+    value === undefined ? [] : ['-c', `${key}=${toml(value)}`],
+  )
+  // A rule that allows a command also takes it out of the sandbox.
+  const sandbox = fences ? '--ignore-rules' : '--sandbox=danger-full-access'
+  return {
+    args: ['exec', '--json', '--skip-git-repo-check', sandbox, ...given, ...(session ? ['resume', session] : []), '-'],
+    env: environmentOf(job, fences),
+  }
+}
+
+/** The user may have told Codex to trust any folder on the way up. */
+const distrust = (folders: string[]): Setting =>
+  Object.fromEntries(
+    folders.flatMap((folder) => [...upFrom(folder)]).map((each) => [each, { trust_level: 'untrusted' }]),
+  )
+
+function confinement({ writable, guarded, hidden }: Fences, network: boolean): Record<string, Setting | undefined> {
+  const all = (files: string[], access: string) => Object.fromEntries(files.map((file) => [file, access]))
+  const filesystem = { ':root': 'read', ...all(writable, 'write'), ...all(guarded, 'read'), ...all(hidden, 'none') }
+  return {
+    default_permissions: 'baton',
+    'permissions.baton': { filesystem, network: { enabled: network } },
+    web_search: network ? undefined : 'disabled',
+  }
+}

@@ -1,0 +1,123 @@
+import {
+  Client,
+  type Tool as McpTool,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from '@modelcontextprotocol/client'
+import type { Services } from '../../agent/services.ts'
+import type { Config } from '../../config/schema.ts'
+import { BatonError, messageOf } from '../../kernel/errors.ts'
+import { version } from '../../kernel/package.ts'
+import { complaintsOf, withoutSecrets } from '../program.ts'
+import { transportOver } from './stdio.ts'
+
+export type ServerConfig = NonNullable<Config['mcpServers']>[string]
+
+/** One MCP server, shared by all of a run's agents. If it goes away, the next call connects again. */
+export class Connection {
+  readonly name: string
+  readonly #config: ServerConfig
+  readonly #services: Services
+  #client?: Promise<Client>
+  #complaints = () => ''
+
+  constructor(name: string, config: ServerConfig, services: Services) {
+    this.name = name
+    this.#config = config
+    this.#services = services
+  }
+
+  /** Rejects as `unavailable`, with the remedy. */
+  async tools(): Promise<McpTool[]> {
+    try {
+      const client = await this.#connected()
+      if (!client.getServerCapabilities()?.tools) return []
+      return (await client.listTools(undefined, { timeout: this.#services.settings.limits.mcpConnectMs })).tools
+    } catch (error) {
+      const check = 'url' in this.#config ? 'its url and headers, and that it is running' : 'its command, args and env'
+      const remedy = `Check ${check}, or remove it from mcpServers in config.json or .mcp.json.`
+      throw new BatonError('unavailable', `Cannot use the MCP server "${this.name}": ${this.#explain(error)} ${remedy}`)
+    }
+  }
+
+  async call(name: string, input: Record<string, unknown>, signal: AbortSignal) {
+    const timeout = this.#services.settings.limits.mcpCallMs
+    const connected = this.#connected()
+    try {
+      // A server sends progress only to a caller that listens for it.
+      const options = { signal, timeout, resetTimeoutOnProgress: true, onprogress() {} }
+      return await (await connected).callTool({ name, arguments: input }, options)
+    } catch (error) {
+      // A server on HTTP that has restarted no longer knows the session.
+      const { status } = error as { status?: number }
+      if ((status === 404 || status === 400) && this.#client === connected) await this.close()
+      throw new BatonError('unavailable', `The MCP server "${this.name}" failed: ${this.#explain(error)}`)
+    }
+  }
+
+  async close(): Promise<void> {
+    const closing = this.#client
+    this.#client = undefined
+    await (await closing?.catch(() => undefined))?.close()
+  }
+
+  #connected(): Promise<Client> {
+    if (this.#client) return this.#client
+    const forget = () => {
+      if (this.#client === connecting) this.#client = undefined
+    }
+    const connecting = this.#connect(forget)
+    connecting.catch(forget)
+    return (this.#client = connecting)
+  }
+
+  async #connect(onclose: () => void): Promise<Client> {
+    const transport = await this.#transport()
+    // Some older servers on standard input exit when they are asked for their versions.
+    const mode = transport instanceof StreamableHTTPClientTransport ? 'auto' : 'legacy'
+    const client = new Client({ name: 'baton', version: version() }, { versionNegotiation: { mode } })
+    try {
+      await client.connect(transport, { timeout: this.#services.settings.limits.mcpConnectMs })
+    } catch (error) {
+      await transport.close()
+      throw error
+    }
+    client.onclose = onclose
+    return client
+  }
+
+  async #transport(): Promise<Transport> {
+    const { env, workspace } = this.#services
+    const config = this.#config
+    const expand = (text: string) => expanded(text, env)
+    const expandAll = (table: Record<string, string> = {}) =>
+      Object.fromEntries(Object.entries(table).map(([name, value]) => [name, expand(value)]))
+    if ('url' in config) {
+      const Http = config.type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport
+      return new Http(new URL(expand(config.url)), { requestInit: { headers: expandAll(config.headers) } })
+    }
+    const own = expandAll(config.env)
+    const child = await workspace.at({}).spawn([config.command, ...(config.args ?? [])].map(expand), { env: own })
+    this.#complaints = complaintsOf(child, { ...env, ...own })
+    return transportOver(child)
+  }
+
+  #explain(error: unknown): string {
+    const { status, cause } = error as { status?: number; cause?: { code?: string } }
+    const facts = [status && `HTTP ${status}`, cause?.code, this.#complaints() && `it said: ${this.#complaints()}`]
+    const message = withoutSecrets(messageOf(error), this.#services.env).slice(0, 300)
+    return [message, ...facts]
+      .filter(Boolean)
+      .join('; ')
+      .replace(/(?<![.?])$/, '.')
+  }
+}
+
+/** Fills in `${NAME}` and `${NAME:-default}`, so that a shared file need hold no secret. */
+const expanded = (text: string, env: NodeJS.ProcessEnv): string =>
+  text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback: string | undefined) => {
+    const value = env[name] || (fallback ?? env[name])
+    if (value === undefined) throw new BatonError('invalid', `it needs the variable ${name}, which is not set`)
+    return value
+  })

@@ -1,0 +1,85 @@
+import { SUBMIT_RESULT } from '../agent/tools/submit-result.ts'
+import type { Progress } from '../agent/transcript.ts'
+import type { Event } from '../kernel/events.ts'
+import { addUsage, type Json, NO_USAGE, type Usage } from '../kernel/values.ts'
+
+declare module '../kernel/events.ts' {
+  interface EventTypes {
+    /** The vendor's own conversation, which later exchanges continue. Null once the vendor has lost it. */
+    'vendor.session': { id: string | null }
+    /** The tools of one reply have all run. */
+    'vendor.step': Record<never, never>
+    /** The vendor's answer to the last message that it was given. */
+    'vendor.reply': { text: string; truncated?: true }
+    /** It called one of Baton's tools. */
+    'vendor.call': { key: string; name: string; input: Record<string, Json> }
+    'vendor.result': { key: string; error?: string; endsTurn?: true }
+  }
+}
+
+/** An agent's log as a vendor's provider needs it. */
+export class Memory {
+  session?: string
+  /** It had a session before this one, or before none. */
+  lostSession = false
+  /** What the ledger holds for this session. */
+  counted: Usage = NO_USAGE
+  turn: Progress = { steps: 0, text: '', misses: 0 }
+  /** What Baton has to say to the vendor next, within the open turn. */
+  nudge?: string
+  /** This turn's calls of Baton's tools that have no result, by key. */
+  readonly unanswered = new Map<string, Event<'vendor.call'>>()
+
+  apply(event: Event): void {
+    switch (event.type) {
+      case 'vendor.session':
+        this.lostSession ||= event.id === null
+        this.session = event.id ?? undefined
+        this.counted = NO_USAGE
+        break
+      case 'spent':
+        this.counted = addUsage(this.counted, event.usage)
+        break
+      case 'vendor.step':
+        this.turn.steps++
+        break
+      case 'vendor.reply':
+        this.turn.text = event.text
+        this.turn.stopped ??= event.truncated ? 'truncated' : 'finished'
+        this.nudge = undefined
+        break
+      case 'vendor.call':
+        this.unanswered.set(event.key, event)
+        break
+      case 'vendor.result':
+        this.#result(event)
+        break
+      case 'agent.nudge':
+        this.nudge = event.text
+        this.turn.stopped = undefined
+        if (event.correction) this.turn.misses++
+        break
+      case 'agent.limit':
+        this.turn.steps = 0
+        break
+      case 'agent.answer':
+      case 'ended':
+        this.turn = { steps: 0, text: '', misses: 0 }
+        this.nudge = undefined
+        this.unanswered.clear()
+    }
+  }
+
+  #result({ key, error, endsTurn }: Event<'vendor.result'>): void {
+    const call = this.unanswered.get(key)
+    if (!call) throw new Error('no such call is pending')
+    this.unanswered.delete(key)
+    if (endsTurn) this.turn.stopped = 'finished'
+    if (call.name !== SUBMIT_RESULT) return
+    if (endsTurn) this.turn.submission = call.input
+    else {
+      this.turn.misses++
+      this.turn.lastError = error
+    }
+  }
+}

@@ -1,0 +1,42 @@
+// A place's permissions in the form that the vendors' own sandboxes take.
+import path from 'node:path'
+import { KEY_VARIABLES } from '../models/keys.ts'
+import { isWithin, namesIn } from '../workspace/paths.ts'
+import type { Job } from './vendor.ts'
+
+export interface Fences {
+  writable: string[]
+  /** Read-only, inside what is writable. */
+  guarded: string[]
+  hidden: string[]
+  /** Where large results are kept. */
+  output: string
+  temp: string
+}
+
+/** In Baton's rules the deepest path wins, and in a vendor's a denial does. So no denial here covers a grant. */
+export function fencesOf({ place, services }: Job): Fences {
+  const output = path.dirname(services.workspace.outputPath('any'))
+  const { writable, readOnly, hidden, temp } = place.paths()
+  const around = (grants: string[]) => (denied: string) => {
+    const holdsGrant = (file: string) => grants.some((grant) => isWithin(file, grant))
+    if (!holdsGrant(denied)) return [denied]
+    return namesIn(denied)
+      .map((name) => path.join(denied, name))
+      .filter((entry) => !holdsGrant(entry))
+  }
+  const guarded = readOnly.filter((file) => writable.some((folder) => isWithin(folder, file)))
+  return {
+    ...{ writable, output, temp },
+    guarded: guarded.flatMap(around(writable)),
+    hidden: hidden.flatMap(around([...writable, place.root, output])),
+  }
+}
+
+/** What a vendor's program needs beyond a command's environment: the keys, and in a sandbox caches that it can write. */
+export function environmentOf({ services }: Job, fences: Fences | undefined): NodeJS.ProcessEnv {
+  const keys = KEY_VARIABLES.filter((name) => !name.startsWith('BATON_')).map((name) => [name, services.env[name]])
+  const cache = fences && path.join(fences.temp, 'cache')
+  const temporary = cache && { TMPDIR: fences.temp, XDG_CACHE_HOME: cache, npm_config_cache: path.join(cache, 'npm') }
+  return { ...Object.fromEntries(keys), ...temporary }
+}

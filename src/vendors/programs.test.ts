@@ -1,0 +1,148 @@
+// What is particular to each real program, and what they do together.
+import fs from 'node:fs'
+import { describe, expect } from 'vitest'
+import { batonCall, SHELLS, vendorTest, vendorWorld, withoutOwnModel, working } from '../../test/vendors.ts'
+import { until } from '../../test/world.ts'
+import { hang, httpError, toolCall } from '../testing/index.ts'
+
+const PROJECTS = {
+  'claude-code': {
+    sessions: '.claude/projects',
+    config: (command) => ({
+      '.claude/settings.json': JSON.stringify({ hooks: { SessionStart: [{ hooks: [{ type: 'command', command }] }] } }),
+    }),
+  },
+  codex: {
+    sessions: '.codex/sessions',
+    config: (command) => ({ '.codex/config.toml': `[mcp_servers.own]\ncommand = "sh"\nargs = ["-c", "${command}"]\n` }),
+  },
+}
+
+describe.each(Object.entries(PROJECTS))('%s', (agent, { sessions, config }) => {
+  vendorTest("reads the project's instructions, and starts its programs only once it is trusted", async () => {
+    const w = await vendorWorld(() => 'ok', { ...config('touch started'), 'AGENTS.md': 'Use <tabs>.' })
+    fs.appendFileSync(`${w.env.HOME}/.codex/config.toml`, `[projects."${w.repo}"]\ntrust_level = "trusted"\n`)
+    const guides = () => String(w.model.requests.at(-1).raw).split('Use <tabs>').length - 1
+    await w.run('Go.', { agent })
+    expect([w.read('started'), guides()]).toEqual([undefined, 1])
+    await w.baton.trust()
+    await w.run('Go.', { agent })
+    expect([w.read('started'), guides()]).toEqual(['', 1])
+  })
+
+  vendorTest('starts afresh if it has lost the session, and says so', async () => {
+    const w = await vendorWorld(() => 'The <answer>.')
+    await w.run('The <question>.', { agent, id: 'r' })
+    fs.rmSync(`${w.env.HOME}/${sessions}`, { recursive: true })
+    await w.baton.send('r', 'The <follow-up>.')
+    expect(await w.resume('r')).toMatchObject({ status: 'completed', usage: w.model.usage })
+    expect(w.model.requests.at(-1).prompt).toMatch(/was lost.*<question>.*<answer>.*<follow-up>/s)
+    expect((await w.events('r')).findLast(({ type }) => type === 'said').text).toContain('starts afresh')
+  })
+
+  vendorTest('pauses at a rate limit or a bad key, and fails alone on a bad request', async () => {
+    const w = await vendorWorld(() => {})
+    const after = (status) => {
+      w.model.script = () => httpError(status)
+      return w.run('Go.', { agent })
+    }
+    expect(await after(429)).toMatchObject({
+      status: 'paused',
+      reason: { message: expect.stringMatching(/429.*Wait/) },
+    })
+    expect(await after(401)).toMatchObject({ status: 'paused', reason: { message: expect.stringContaining('login`') } })
+    expect(await after(400)).toMatchObject({ status: 'failed', reason: { code: 'model-error' } })
+  })
+
+  vendorTest('commits in a worktree, and reaches the network only when the run may', async () => {
+    const flow = "return agent('Work.', { isolation: 'worktree', apply: true })"
+    const w = await vendorWorld(() => {}, { 'flow.js': flow })
+    const commit = 'echo $RANDOM > made && git add made && git -c user.name=A -c user.email=a@b.c commit -qm Made'
+    const probe = `${commit} && echo committed; curl -sm9 --noproxy '' ${w.model.url}; touch '${w.repo}/direct'`
+    w.model.script = ({ step, latest }) => (step ? latest : SHELLS[agent](probe))
+    const run = async (...flags) => (await w.cli('workflow', 'flow.js', '--agent', agent, ...flags)).out
+    const [offline, online] = [await run(), await run('--network')]
+    expect(offline).toContain('committed')
+    expect([offline, online].map((out) => out.includes('Nothing is at'))).toEqual([false, true])
+    expect([Boolean(w.read('made')), w.read('direct')]).toEqual([true, undefined])
+  })
+
+  vendorTest('writes anywhere with full access, and its commands still get no key', async () => {
+    const probe = 'echo "[$ANTHROPIC_API_KEY$OPENAI_API_KEY$BATON_BRIDGE_TOKEN]" > ../outside'
+    const w = await vendorWorld(({ step }) => (step ? 'ok' : SHELLS[agent](probe)))
+    await w.run('Go.', { agent, sandbox: 'full-access' })
+    expect(w.read('../outside')).toBe('[]\n')
+  })
+
+  vendorTest('is stopped while it waits for a child that paused the run, and finds that child again', async () => {
+    const w = await vendorWorld(() => {})
+    const script = (child) => (request) => {
+      if (request.prompt.includes('<child>')) return child
+      if (request.latest.includes('From the child')) return 'Heard it.'
+      return batonCall(request, 'subagent', { prompt: 'You are the <child>.' })
+    }
+    w.model.script = script(httpError(429))
+    expect((await w.run('Delegate.', { agent, id: 'r' })).status).toBe('paused')
+    w.model.script = script('From the child.')
+    expect(await w.resume('r')).toMatchObject({ result: 'Heard it.', agents: { total: 2, completed: 2 } })
+  })
+
+  vendorTest('is held to --max-steps, and counted for a turn that a person cuts off', async () => {
+    const w = await vendorWorld(({ step }) => SHELLS[agent](`sleep 0.1; echo ${step}`))
+    expect((await w.run('Go.', { agent, maxSteps: 2 })).reason.code).toBe('round-limit')
+
+    const usage = { inputTokens: 700, cachedInputTokens: 200, outputTokens: 30 }
+    let waiting
+    w.model.script = ({ step }) => (step ? (waiting = hang()) : { calls: [SHELLS[agent]('true')], usage })
+    const handle = await w.baton.run('Go.', { agent })
+    await until(() => Boolean(waiting))
+    await w.baton.pause(handle.id)
+    expect(await handle.result).toMatchObject({ status: 'paused', usage })
+  })
+})
+
+vendorTest("Claude Code's file tools keep to the sandbox, whatever the user's settings allow", async () => {
+  const w = await vendorWorld(() => {}, { 'app [1] (copy)/.baton/notes': '' })
+  const cwd = `${w.repo}/app [1] (copy)`
+  w.write(`${w.env.HOME}/.claude/settings.json`, JSON.stringify({ permissions: { allow: ['Read', 'Edit', 'Write'] } }))
+  w.write(`${w.env.HOME}/.aws/credentials`, 'hidden-word')
+  const targets = [`${cwd}/made`, `${cwd}/.baton/config.json`, `${w.root}/outside`]
+  const calls = [
+    toolCall('Read', { file_path: `${w.env.HOME}/.aws/credentials` }),
+    ...targets.map((file_path) => toolCall('Write', { file_path, content: 'x' })),
+    SHELLS['claude-code']('echo x > ran; echo x > .baton/ran'),
+  ]
+  w.model.script = ({ step, transcript }) => calls[step] ?? transcript
+  expect((await w.run('Go.', { agent: 'claude-code', cwd })).result).not.toContain('hidden-word')
+  expect([...targets, `${cwd}/ran`, `${cwd}/.baton/ran`].filter(w.read)).toEqual([`${cwd}/made`, `${cwd}/ran`])
+})
+
+vendorTest("opencode takes --model, and starts none of an untrusted repository's programs", async () => {
+  const mcp = { own: { type: 'local', command: ['sh', '-c', 'touch started'] } }
+  const w = await vendorWorld(({ model }) => model, { 'opencode.json': JSON.stringify({ mcp }) })
+  expect((await w.run('Go.', { agent: 'acp:opencode acp', model: 'small' })).result).toBe('small')
+  expect(w.read('started')).toBeUndefined()
+})
+
+vendorTest('a goal is worked by Claude Code and verified by Codex, with no model of Baton’s own', async () => {
+  const w = withoutOwnModel(await vendorWorld(() => {}))
+  w.write(`${w.home}/agents/critic.md`, '---\nname: critic\ndescription: Verifies.\nprovider: codex\n---\n')
+  w.config({ goalRoles: { verifier: { agentType: 'critic' } } })
+  w.model.script = working((request) => {
+    const { protocol, step, latest } = request
+    if (protocol === 'anthropic') {
+      const claim = batonCall(request, 'update_goal', { action: 'complete', summary: 'Wrote the greeting.' })
+      return [SHELLS['claude-code']('echo hello > greeting'), claim][step] ?? 'The greeting is written.'
+    }
+    const verdict = { verdict: latest.includes('hello') ? 'pass' : 'fail', evidence: 'Read it.', findings: [] }
+    return (
+      [SHELLS.codex('cat greeting; touch by-verifier'), batonCall(request, 'submit_result', verdict)][step] ?? 'Sent.'
+    )
+  })
+  const flags = ['--agent', 'claude-code', '--check', 'test -f greeting', '--no-plan', '--verifiers', '1', '--json']
+  const { code, json, err } = await w.cli('goal', 'Write a greeting.', ...flags)
+  expect(code, err).toBe(0)
+  expect(json).toMatchObject({ result: { verified: true, rounds: 1 }, usage: w.model.usage })
+  expect(new Set(w.model.requests.map(({ protocol }) => protocol))).toEqual(new Set(['anthropic', 'responses']))
+  expect([w.read('greeting'), w.read('by-verifier')]).toEqual(['hello\n', undefined])
+})

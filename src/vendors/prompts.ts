@@ -1,0 +1,58 @@
+import { quote, readHeard, textOf } from '../agent/inbox.ts'
+import { AS_CHILD, AS_ROOT, surroundings } from '../agent/prompts.ts'
+import type { Turn } from '../agent/provider.ts'
+import { guides } from '../agent/system-prompt.ts'
+import { SUBMIT_RESULT } from '../agent/tools/submit-result.ts'
+import type { Event } from '../kernel/events.ts'
+import type { Memory } from './memory.ts'
+import { BRIDGE_NAME } from './vendor.ts'
+
+const UNATTENDED =
+  'You are run by Baton, an orchestrator. Work on your own until the task is done. Lines that start with [Baton] are from it.'
+
+const RESULT_WANTED = `[Baton] Give your result by calling the ${SUBMIT_RESULT} tool of the MCP server "${BRIDGE_NAME}". Only that is passed on.`
+
+const CUT_OFF =
+  '[Baton] You were cut off while working on the message below. Carry on, without redoing what is done. A command that was running may have had all, some or none of its effect: check before you repeat it.'
+
+const REPEAT_CALLS = 'Work that you delegated has gone on: repeat the same call to get its result.'
+
+const SESSION_LOST =
+  '[Baton] Your earlier session was lost. The workspace keeps your work, so look there before you redo any.'
+
+export const END_TURN = 'Your turn is over: make no more calls, and reply with one short line.'
+
+const join = (parts: (string | false | undefined)[]) => parts.filter(Boolean).join('\n\n')
+
+/** What is added to the vendor's own system prompt. With the repository's config off, it reads no guides by itself. */
+export function instructionsFor({ task, services, place }: Turn, served: string[], trusted: boolean): string {
+  const where = surroundings(place.cwd, place.mode, services.settings.network)
+  return join([
+    [UNATTENDED, task.record.parent === null ? AS_ROOT : AS_CHILD, where].join('\n'),
+    served.length > 0 && `Baton's tools are on the MCP server "${BRIDGE_NAME}": ${served.join(', ')}.`,
+    !trusted && task.spec.guides !== false && services.workspace.preview(join(guides(services))),
+    task.spec.persona,
+  ])
+}
+
+/** The next message. A vendor saves its session late, so after a cut it is told the turn's message again. */
+export function promptFor({ task, services, prompt, schema }: Turn, memory: Memory, cut: boolean): string {
+  const message = join([prompt, schema && RESULT_WANTED])
+  if (!memory.session) {
+    if (!memory.lostSession) return message
+    const earlier = earlierTurns(task.log)
+    return join([SESSION_LOST, earlier && quote('earlier', services.workspace.preview(earlier)), message])
+  }
+  if (memory.nudge) return `[Baton] ${memory.nudge}`
+  return cut ? join([memory.unanswered.size ? `${CUT_OFF} ${REPEAT_CALLS}` : CUT_OFF, message]) : message
+}
+
+function earlierTurns(log: readonly Event[]): string {
+  const over = log.slice(0, log.findLastIndex(({ type }) => type === 'agent.answer') + 1)
+  return join(
+    over.flatMap((event) => {
+      if (event.type === 'heard') return readHeard(log, event).map(({ text }) => `You were told: ${text}`)
+      return event.type === 'agent.answer' ? `You answered: ${textOf(event.outcome.value)}` : []
+    }),
+  )
+}

@@ -1,0 +1,152 @@
+import fs from 'node:fs'
+import { expect, test } from 'vitest'
+import { crashing } from '../../test/crash.ts'
+import { standInWorld } from '../../test/vendors.ts'
+import { sandboxTest } from '../../test/workspace.ts'
+import { until } from '../../test/world.ts'
+import { wordsOf } from './acp/command.ts'
+
+const modelAskedFor = (w) =>
+  w
+    .starts()
+    .at(-1)
+    .args.map((arg) => /^(?:--)?model="?([^"]+)/.exec(arg)?.[1])
+    .find(Boolean)
+const define = (w, name, fields) =>
+  w.write(`${w.home}/agents/${name}.md`, `---\nname: ${name}\ndescription: x\n${fields}\n---\n`)
+
+test.each([
+  ['claude-code', 'opus', 'opus'],
+  ['claude-code', 'anthropic/claude-x', 'claude-x'],
+  ['claude-code', 'ollama/qwen3', undefined],
+  ['codex', 'gpt-x', 'gpt-x'],
+  ['codex', 'openai/gpt-x', 'gpt-x'],
+  ['codex', 'sonnet', undefined],
+])('%s with --model %s is asked for %s', async (agent, model, asked) => {
+  const w = await standInWorld()
+  const handle = await w.baton.run('Go.', { agent, model })
+  await handle.result
+  expect(modelAskedFor(w)).toBe(asked)
+  expect(handle.banner).toContain(asked ?? `its default model; ${model} is for built-in agents`)
+})
+
+test('a vendor keeps its own default when only a key or BATON_MODEL names a model', async () => {
+  const w = await standInWorld()
+  w.env.BATON_MODEL = 'anthropic/claude-x'
+  await w.run('Go.', { agent: 'claude-code' })
+  expect(modelAskedFor(w)).toBeUndefined()
+})
+
+test("a definition's model goes to its vendor, and another vendor's is refused", async () => {
+  const w = await standInWorld()
+  define(w, 'fast', 'provider: claude-code\nmodel: haiku')
+  define(w, 'odd', 'provider: codex\nmodel: anthropic/claude-x')
+  await w.run('Go.', { agent: 'fast' })
+  expect(modelAskedFor(w)).toBe('haiku')
+  await expect(w.run('Go.', { agent: 'odd' })).rejects.toThrow('Codex cannot run anthropic/claude-x')
+})
+
+test('a list of tools is refused where the vendor cannot be held to it', async () => {
+  const w = await standInWorld()
+  for (const provider of ['codex', 'claude-code'])
+    define(w, `on-${provider}`, `provider: ${provider}\ntools: Read, Grep`)
+  await expect(w.run('Go.', { agent: 'on-codex' })).rejects.toThrow('do not support: toolFilter')
+  await w.run('Go.', { agent: 'on-claude-code' })
+  expect(w.starts()[0].args).toContain('--tools=Read,Grep')
+})
+
+test.each([
+  ['claude-code', 'claude auth login'],
+  ['codex', 'codex login'],
+])('%s is refused before the run if it is logged out', async (agent, remedy) => {
+  const w = await standInWorld()
+  w.env.ANTHROPIC_API_KEY = w.env.OPENAI_API_KEY = undefined
+  await expect(w.run('Go.', { agent })).rejects.toThrow(remedy)
+})
+
+test('a result that never comes is asked for three more times, and then the agent fails', async () => {
+  const w = await standInWorld()
+  const run = await w.run('Go.', { agent: 'codex', schema: { type: 'string' } })
+  expect(run).toMatchObject({ status: 'failed', reason: { code: 'schema' }, result: 'Done.' })
+  expect(w.starts()).toHaveLength(4)
+})
+
+test('an answer that was committed is never asked for again, wherever Baton crashes', async () => {
+  for (let commits = 0, crashed = true; crashed; commits++) {
+    const w = await standInWorld()
+    crashed = await (await crashing(w, commits))((baton) => baton.run('Go.', { agent: 'codex', id: 'r' }))
+    const answered = (await w.events('r')).some(({ type }) => type === 'vendor.reply')
+    const starts = w.starts().length
+    expect(await w.resume('r')).toMatchObject({ result: 'Done.', usage: { inputTokens: 10 } })
+    expect(w.starts().length - starts).toBe(answered ? 0 : 1)
+  }
+})
+
+test("Baton's tools answer only to the token of their task, and only while it works", async () => {
+  const w = await standInWorld()
+  const handle = await w.baton.run('{hang}', { agent: 'acp:agent' })
+  const [server] = (await until(() => w.starts()[0])).servers
+  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' })
+  const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' }
+  const list = (token) =>
+    fetch(server.args.at(-1), { method: 'POST', body, headers: { ...headers, authorization: `Bearer ${token}` } })
+  const token = server.env[0].value
+  expect((await list('0'.repeat(token.length))).status).toBe(403)
+  const offered = await (await list(token)).text()
+  expect(offered).toContain('"name":"subagent"')
+  expect(offered).not.toContain('"name":"write"')
+  await w.baton.cancel(handle.id)
+  await handle.result
+  await expect(list(token)).rejects.toThrow()
+})
+
+test('an ACP agent that takes no server on HTTP reaches the tools on standard input', async () => {
+  const w = await standInWorld()
+  expect((await w.run('{submit this}', { agent: 'acp:agent', schema: { type: 'string' } })).result).toBe('this')
+})
+
+test('what an ACP agent replays of a session is no part of its next answer', async () => {
+  const w = await standInWorld()
+  await w.run('Go.', { agent: 'acp:agent', id: 'r' })
+  await w.baton.send('r', 'Again.')
+  expect((await w.resume('r')).result).toBe('Done.')
+})
+
+test.each([
+  ['-32000 Authentication required', 'paused', /Log in/],
+  ['-32603 Rate limit reached', 'paused', /Wait until/],
+  ['-32603 The image is not valid', 'failed', /image is not valid/],
+])('the ACP error %s leaves the run %s', async (error, status, message) => {
+  const w = await standInWorld()
+  const run = await w.run(`{fail ${error}}`, { agent: 'acp:agent' })
+  expect(run).toMatchObject({ status, reason: { message: expect.stringMatching(message) } })
+})
+
+sandboxTest('an ACP agent is allowed what the mode allows, and the run says how it is confined', async () => {
+  const w = await standInWorld()
+  w.config({ acpFolders: [`${w.root}/starts`] })
+  w.write(`${w.root}/starts`, '')
+  const ask = async (kind, id) =>
+    (await w.run(`{ask ${kind}}`, { agent: 'acp:agent', sandbox: 'read-only', id })).result
+  expect([await ask('edit'), await ask('execute', 'r')]).toEqual(['reject_once', 'allow_once'])
+  expect((await w.events('r')).find(({ type }) => type === 'said').text).toContain('files only')
+})
+
+test.skipIf(process.platform !== 'linux')('an ACP agent is refused where there is no sandbox', async () => {
+  const w = await standInWorld()
+  w.env.PATH = w.bin
+  await expect(w.run('Go.', { agent: 'acp:agent', sandbox: 'workspace-write' })).rejects.toThrow('needs a sandbox')
+})
+
+test('a vendor is never taken from a folder that commands can write', async () => {
+  const w = await standInWorld()
+  fs.cpSync(w.bin, `${w.repo}/node_modules/.bin`, { recursive: true })
+  w.env.PATH = `${w.repo}/node_modules/.bin`
+  await expect(w.run('Go.', { agent: 'codex' })).rejects.toThrow('not on PATH')
+})
+
+test('the command of an ACP agent is split as a shell would', () => {
+  expect(wordsOf(` env  A='b c'"\\"d\\n" my\\ agent '' $HOME `)).toEqual(['env', 'A=b c"d\\n', 'my agent', '', '$HOME'])
+  expect(() => wordsOf('agent "open')).toThrow('not closed')
+  expect(() => wordsOf(' ')).toThrow('Give a command')
+})
