@@ -23,6 +23,8 @@ export function inTerminal(file, args, { cwd, env, columns = 80, rows = 24 }) {
     screen: () => linesFrom(emulator.buffer.active.baseY),
     history: () => linesFrom(0),
     type: (keys) => child.write(keys),
+    /** As when its window is closed, or the connection drops. */
+    hangUp: () => child.destroy(),
     resize(width, height) {
       emulator.resize(width, height)
       child.resize(width, height)

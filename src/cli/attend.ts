@@ -25,6 +25,8 @@ export async function outcomeOf(handle: RunHandle): Promise<RunStatus> {
       signalled = EXIT[signal]
       void handle.pause()
     })
+  // A window that closes hangs up twice, once through the shell.
+  process.on('SIGHUP', () => {})
   const summary = await handle.result
   process.exitCode = (summary.status === 'paused' && signalled) || exitCodeOf(summary)
   // If the store has failed, the result says so and there is no more to be had from it.
@@ -53,8 +55,10 @@ export async function attend(handle: RunHandle, flags: StartFlags): Promise<void
   const asker = attended ? (await import('./view/ask.ts')).createAsker(openBaton(), display, surface) : undefined
   const stop = repeat(display.everyMs, async () => {
     if (!news.length && !display.animated && !asker) return
+    // Taken first, so that the status knows every task that they name.
+    const latest = news.splice(0)
     const run = await handle.status()
-    display.show(run, news.splice(0))
+    display.show(run, latest)
     asker?.notice(run)
   })
 
@@ -64,5 +68,5 @@ export async function attend(handle: RunHandle, flags: StartFlags): Promise<void
   display.close(run, news)
   if (flags.json) printJson(await handle.result)
   else if (run.result !== null) print(resultText(run))
-  surface.write(surface.redraws && run.result !== null ? [[], ...closing(run)] : closing(run))
+  surface.write([...(surface.redraws && run.result !== null ? [[]] : []), ...closing(run, surface.width)])
 }

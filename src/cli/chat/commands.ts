@@ -2,14 +2,15 @@
 import { parseArgs } from 'node:util'
 import { BatonError, messageOf, unknown } from '../../kernel/errors.ts'
 import { addUsage, NO_USAGE } from '../../kernel/values.ts'
+import { compact, plural } from '../../library/words.ts'
 import { readArgs } from '../../workflows/args.ts'
 import { clip, table } from '../view/fit.ts'
 import { goalLines } from '../view/goal.ts'
 import { dim, type Line, toned } from '../view/line.ts'
+import { spent } from '../view/marks.ts'
 import { outline } from '../view/outline.ts'
 import { spending } from '../view/summary.ts'
 import { treeLines } from '../view/tree.ts'
-import { compact, plural, spent } from '../view/words.ts'
 import type { Conversation } from './conversation.ts'
 
 const TASK_ROWS = 40

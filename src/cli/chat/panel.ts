@@ -4,10 +4,10 @@ import type { RunStatus } from '../../library/summary.ts'
 import { wantsYesOrNo } from '../view/answer.ts'
 import { clip } from '../view/fit.ts'
 import { dim, dotted, type Line, toned } from '../view/line.ts'
+import { markOf } from '../view/marks.ts'
 import { outline } from '../view/outline.ts'
 import { spending } from '../view/summary.ts'
 import { doing, type Page, treeLines } from '../view/tree.ts'
-import { markOf } from '../view/words.ts'
 import type { Conversation } from './conversation.ts'
 
 /** What is at work under the agent, and what the agent itself is doing or asking. */

@@ -50,10 +50,10 @@ export async function talk(conversation: Conversation): Promise<void> {
 
   function show(entry: Entry, past: boolean): void {
     if (past && entry.type === 'message' && entry.source.from === 'person') editor.addToHistory(entry.text)
-    if (entry.type === 'reply') return append((width) => ['', ...blocks.reply(entry.text, width)])
     const joins = ['note', 'answer', 'reasoning'].includes(entry.type) || (entry.type === 'call' && entry.result)
     const from = entry.type === 'note' && entry.task !== handle.id ? { text: `${entry.task}: ${entry.text}` } : {}
-    appendLines((width) => [...(joins ? [] : [[]]), ...entryLines({ ...entry, ...from }, { width })])
+    if (entry.type === 'reply') append((width) => ['', ...blocks.reply(entry.text, width)])
+    else appendLines((width) => [...(joins ? [] : [[]]), ...entryLines({ ...entry, ...from }, { width })])
   }
 
   /** Never taller than the window: to change a row that has scrolled away, the library must draw everything again. */
@@ -123,6 +123,8 @@ export async function talk(conversation: Conversation): Promise<void> {
       tui.requestRender()
     },
   })
+  // A terminal that has hung up fails every call, and its signal is already pausing the run.
+  process.stdin.on('error', () => {})
   tui.start()
   const stop = repeat(FRAME_MS, async () => {
     run = await handle.status()

@@ -1,5 +1,6 @@
 import { text } from 'node:stream/consumers'
 import type { Command } from 'commander'
+import { plural } from '../../library/words.ts'
 import { readArgs } from '../../workflows/args.ts'
 import type { DryRun } from '../../workflows/dry-run.ts'
 import type { SavedWorkflow } from '../../workflows/script/find.ts'
@@ -16,7 +17,6 @@ import {
   withStartFlags,
 } from '../options.ts'
 import { print, printError, printJson } from '../output.ts'
-import { plural } from '../view/words.ts'
 
 const SHOWN = 10
 

@@ -15,6 +15,8 @@ const TYPE_AHEAD_MS = 100
 export function createAsker(baton: Baton, display: Display, surface: Surface) {
   let current: { asked: Asked; withdrawn: AbortController; done: Promise<void> } | undefined
   let left = false
+  // A terminal that has hung up fails every call, and its signal is already pausing the run.
+  process.stdin.on('error', () => {})
 
   /** Undefined if the question was withdrawn, or the person left. */
   async function read(asked: Asked, complaint: Line[], signal: AbortSignal): Promise<string | undefined> {
@@ -27,7 +29,8 @@ export function createAsker(baton: Baton, display: Display, surface: Surface) {
     if (!unpin) surface.write(question)
     input.prompt()
     const text = await new Promise<string | undefined>((resolve) => {
-      input.once('line', resolve).once('close', () => resolve(undefined))
+      const leave = () => resolve(undefined)
+      input.once('line', resolve).once('close', leave).on('error', leave)
     })
     const rows =
       text === undefined ? input.getCursorPos().rows : Math.floor(widthOf([prompt, text]) / surface.width) + 1

@@ -2,10 +2,11 @@
 import type { Source } from '../../kernel/events.ts'
 import type { Json, Outcome } from '../../kernel/values.ts'
 import type { CallOutput, Entry } from '../../library/transcript.ts'
+import { excerpt, plural, valueText } from '../../library/words.ts'
 import { clip, paragraph } from './fit.ts'
 import { bold, dim, type Line, rowsOf, type Tone, toned } from './line.ts'
+import { LOOKS, markOf } from './marks.ts'
 import { questionLines } from './summary.ts'
-import { excerpt, LOOKS, markOf, plural, valueText } from './words.ts'
 
 const PREVIEW_ROWS = 6
 /** A command says at its end how it went. */

@@ -1,6 +1,5 @@
 // Fitting lines to columns, where a character may be two columns wide.
 import stringWidth from 'fast-string-width'
-import { wrapAnsi } from 'fast-wrap-ansi'
 import { type Line, rowsOf, type Span, type Tone, textOf, toned, toneOf } from './line.ts'
 
 /** ASCII and the views' own marks: nearly all that is ever measured, and one column each. */
@@ -41,36 +40,45 @@ export interface Column {
   right?: true
 }
 
-/** Lines up the cells of each row. A cell past the last column takes what room there is. */
+/** Lines up rows that have a cell for each column and one more, which takes what room is left, or have that one alone. */
 export function table(rows: readonly Line[][], columns: readonly Column[]): Line[] {
-  const widths = columns.map(({ min = 0, max = Number.POSITIVE_INFINITY }, index) => {
-    const widest = rows.reduce((most, row) => Math.max(most, row.length > 1 ? widthOf(row[index] ?? []) : 0), min)
-    return Math.min(widest, max)
+  const lines = rows.map((): Line => [])
+  const cellsAt = (index: number) => rows.map((row) => (row.length > 1 ? row[index] : undefined))
+  columns.forEach(({ min = 0, max = Number.POSITIVE_INFINITY, right }, index) => {
+    const cells = cellsAt(index).map((cell) => cell && clip(cell, max))
+    const widths = cells.map((cell) => (cell ? widthOf(cell) : 0))
+    const widest = widths.reduce((most, width) => Math.max(most, width), min)
+    cells.forEach((cell, at) => {
+      const gap = ' '.repeat(widest - (widths[at] ?? 0))
+      if (cell) lines[at]?.push(right ? gap : '', ...cell, right ? '  ' : `${gap}  `)
+    })
   })
-  const aligned = (cell: Line, index: number): Line => {
-    const width = widths[index]
-    if (width === undefined) return cell
-    const clipped = clip(cell, width)
-    const gap = ' '.repeat(Math.max(0, width - widthOf(clipped)))
-    return columns[index]?.right ? [gap, ...clipped, '  '] : [...clipped, gap, '  ']
-  }
-  return rows.map((row) => (row.length > 1 ? row.flatMap(aligned) : row.flat()))
+  return lines.map((line, at) => line.concat(rows[at]?.at(-1) ?? []))
 }
 
 const NARROWEST = 10
+/** More code units than any real character has. Looking no further keeps a very long row from costing its square. */
+const LONGEST_CHARACTER = 16
 
-/** Text of any length after a lead, broken between words, with the later rows indented under the first. */
+/** Breaks a row between words where it can, and keeps its indent on each piece. */
+function wrapped(row: string, room: number): string[] {
+  if (room === Number.POSITIVE_INFINITY || columnsOf(row) <= room) return [row]
+  const margin = ' '.repeat(Math.min(row.search(/[^ ]|$/), room / 2))
+  const pieces: string[] = []
+  for (let rest = row.trim(); rest; ) {
+    const fits = startOf(rest.slice(0, room * LONGEST_CHARACTER), room - margin.length) || rest.charAt(0)
+    const space = fits.length < rest.length ? rest.slice(0, fits.length + 1).lastIndexOf(' ') : -1
+    const end = space > 0 ? space : fits.length
+    pieces.push(margin + rest.slice(0, end))
+    rest = rest.slice(end).trimStart()
+  }
+  return pieces
+}
+
+/** Text of any length after a lead, with the later rows indented under the first. */
 export function paragraph(lead: Span[], text: string, width: number, tone?: Tone): Line[] {
   const indent = widthOf(lead)
-  const room = Math.max(NARROWEST, width - indent)
-  const wrapped = (row: string) => {
-    if (room === Number.POSITIVE_INFINITY || columnsOf(row) <= room) return [row]
-    const margin = row.slice(0, Math.min(row.search(/\S|$/), room / 2))
-    return wrapAnsi(row, room - margin.length, { hard: true })
-      .split('\n')
-      .map((piece) => margin + piece)
-  }
   return rowsOf(text)
-    .flatMap(wrapped)
+    .flatMap((row) => wrapped(row, Math.max(NARROWEST, width - indent)))
     .map((row, index) => [...(index ? [' '.repeat(indent)] : lead), toned(tone, row)])
 }

@@ -3,8 +3,10 @@ import type { Event } from '../../kernel/events.ts'
 import type { RunStatus } from '../../library/summary.ts'
 import type { Line } from './line.ts'
 
-/** Looking at a run may take this share of the time, however many tasks it has. */
+/** Looking at a run may take this share of the time, so a larger run is looked at less often. */
 const SHARE = 0.03
+/** One slow look, as on a busy machine, must not freeze the view. */
+const LONGEST_WAIT_MS = 2000
 
 /** A way to show a run while it works. `news` is what has happened since the last call. */
 export interface Display {
@@ -28,7 +30,7 @@ export function repeat(everyMs: number, look: () => Promise<void>): () => Promis
     const began = performance.now()
     // A view that cannot be drawn must not harm the run. If the store is failing, the run itself says so.
     await look().catch(() => {})
-    if (timer) wait(Math.max(everyMs, (performance.now() - began) / SHARE))
+    if (timer) wait(Math.max(everyMs, Math.min(LONGEST_WAIT_MS, (performance.now() - began) / SHARE)))
   }
   const wait = (ms: number) => {
     timer = setTimeout(() => (looking = lookThenWait()), ms)

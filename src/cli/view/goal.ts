@@ -1,30 +1,20 @@
 // A goal: what it must meet, how far it has come, and the evidence.
-import type { CheckResult, GoalFact, GoalPhase, Verdict } from '../../goals/facts.ts'
+import type { CheckResult, GoalFact, Verdict } from '../../goals/facts.ts'
 import { spendByRole } from '../../library/goals.ts'
 import type { RunStatus, TaskSummary } from '../../library/summary.ts'
+import { GOAL_PHASES, plural } from '../../library/words.ts'
 import { clip, paragraph, table } from './fit.ts'
 import { bold, dim, dotted, type Line, rowsOf, type Span, spaced, toned } from './line.ts'
-import { bar, markOf, plural, spent } from './words.ts'
+import { bar, markOf, spent } from './marks.ts'
 
 const OUTPUT_ROWS = 5
-
-const PHASES: Record<GoalPhase, string> = {
-  starting: 'running the checks once',
-  planning: 'planning',
-  ready: 'between rounds',
-  working: 'working',
-  checking: 'running the checks',
-  verifying: 'verifying',
-  closing: 'summing up',
-  complete: 'complete',
-}
 
 /** The goals that a run is about: its root, or those that its root agent was given. A script may have many more. */
 export const goalsOf = ({ tasks, run, kind }: RunStatus): TaskSummary[] =>
   tasks.filter(({ goal, id, parent }) => goal && (id === run || (kind === 'agent' && parent === run)))
 
 export function goalStage({ rounds, maxRounds, phase, pause }: GoalFact): Span {
-  const stage = pause ? `paused (${pause.code})` : PHASES[phase]
+  const stage = pause ? `paused (${pause.code})` : GOAL_PHASES[phase]
   return toned(pause && 'yellow', rounds ? `round ${rounds} of ${maxRounds}, ${stage}` : stage)
 }
 

@@ -25,7 +25,7 @@ test('the tree of 1,000 agents fits 80 columns, and leaves only its failures and
   const screen = await t.shows(/Mend .* 39\/999 · 1 failed\n.*… \d+ running, 943 queued/s)
   expect(screen).toMatch(/big running.*\n {2}40 of 1000 agents done · 1 failed · [\d.k]+ tokens/)
   expect(screen).toMatch(/✓ Survey .* 1\/1/)
-  expect(screen).toMatch(/big\.42 src\/部品\/40\.ts .* thinking/)
+  expect(screen).toMatch(/big\.42 +src\/部品\/40\.ts .* thinking/)
   rest.open('ok')
   expect(await t.done).toBe(4)
   expect(t.history()).not.toMatch(/thinking|running/)
@@ -39,7 +39,7 @@ test('the tree follows the window when it is resized, and Ctrl-C pauses the run'
   const t = terminal(w, ['workflow', 'flow.js', '--id', 'r'], { columns: 120, rows: 40 })
   await t.shows(/─{24} 0\/5/)
   t.resize(60, 40)
-  await t.shows(/ ─{10} 0\/5/)
+  await t.shows(/ ─{8} 0\/5/)
   t.type(CTRL_C)
   expect(await t.done).toBe(130)
   expect(t.history()).toMatch(/r paused \(user\).*baton resume r$/s)
@@ -150,3 +150,16 @@ test('status --watch redraws another process’s run until it ends', async () =>
   expect(await t.done).toBe(0)
   expect(t.history()).toMatch(/^\s*✓ r completed.*Result\n {2}The answer\.$/s)
 })
+
+test.each([['run', 'Go.'], ['chat']])(
+  'closing the window during `baton %s` pauses the run, and keeps its question',
+  async (...args) => {
+    const w = await world(() => escalates('true'))
+    const t = terminal(w, [...args, '--id', 'r'])
+    if (args[0] === 'chat') await t.shows('/help').then(() => t.type('Go.\r'))
+    await t.shows(/\[y\/n\]|y or n/)
+    t.hangUp()
+    await t.done
+    expect(await w.baton.summary('r')).toMatchObject({ status: 'paused', questions: 1 })
+  },
+)

@@ -1,9 +1,9 @@
 import type { Interface } from 'node:readline'
 import type { Event } from '../../kernel/events.ts'
 import type { RunStatus } from '../../library/summary.ts'
-import { widthOf } from './fit.ts'
+import { paragraph, widthOf } from './fit.ts'
 import type { Display } from './follow.ts'
-import { dim, type Line, type Surface } from './line.ts'
+import { dim, type Line, type Surface, textOf, toneOf } from './line.ts'
 import { remarks, tasksById } from './progress.ts'
 import { createRegion } from './region.ts'
 import { liveLines } from './status.ts'
@@ -46,7 +46,8 @@ export function liveDisplay(stream: NodeJS.WriteStream, surface: Surface, asks: 
     if (!news.length) return
     const tasks = tasksById(run)
     const lead = ({ task }: Event) => (task === run.run ? [] : [dim(`${task} `)])
-    staying = staying.concat(news.flatMap((event) => remarks(event, tasks.get(event.task), lead(event))))
+    const lines = news.flatMap((event) => remarks(event, tasks.get(event.task), lead(event)))
+    staying = staying.concat(lines.flatMap((line) => flowed(line, surface.width)))
   }
 
   return {
@@ -72,4 +73,12 @@ export function liveDisplay(stream: NodeJS.WriteStream, surface: Surface, asks: 
       }
     },
   }
+}
+
+/** Breaks a line's last part between words. If what comes before it leaves little room, it begins a row of its own. */
+function flowed(line: Line, width: number): Line[] {
+  const [lead, last = ''] = [line.slice(0, -1), line.at(-1)]
+  const after = (start: Line) => paragraph(start, textOf(last), width, toneOf(last))
+  if (widthOf(line) <= width) return [line]
+  return widthOf(lead) > width / 3 ? [lead, ...after(['  '])] : after(lead)
 }

@@ -3,10 +3,11 @@ import type { Event } from '../../kernel/events.ts'
 import { tokensOf } from '../../kernel/values.ts'
 import type { RunStatus, TaskSummary } from '../../library/summary.ts'
 import { transcriptOf } from '../../library/transcript.ts'
+import { duration, excerpt } from '../../library/words.ts'
 import type { Display } from './follow.ts'
 import { dim, type Line, rowsOf, type Surface, toned } from './line.ts'
+import { markOf, spent } from './marks.ts'
 import { failureLine, howToAnswer, questionLines, totals } from './summary.ts'
-import { duration, excerpt, markOf, spent } from './words.ts'
 
 const BATCH_MS = 500
 const TOTALS_EVERY_MS = 15_000

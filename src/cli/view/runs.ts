@@ -1,10 +1,11 @@
 import { tokensOf } from '../../kernel/values.ts'
 import type { RunSummary } from '../../library/summary.ts'
+import { ago, compact, dollars } from '../../library/words.ts'
 import type { InspectFlags } from '../commands/inspect.ts'
 import { clip, table } from './fit.ts'
 import { dim, type Line, surfaceOf, toned } from './line.ts'
+import { markOf } from './marks.ts'
 import { advise, standing } from './summary.ts'
-import { ago, compact, dollars, markOf } from './words.ts'
 
 const TITLES = ['  RUN', 'STATUS', 'AGENTS', 'SPENT', 'UPDATED', 'ABOUT'].map((title) => [dim(title)])
 

@@ -2,10 +2,10 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { range } from '../../../test/world.ts'
 import { NO_USAGE } from '../../kernel/values.ts'
+import { compact, dollars, duration } from '../../library/words.ts'
 import { clip, paragraph, widthOf } from './fit.ts'
 import { paint } from './line.ts'
 import { liveLines, statusLines } from './status.ts'
-import { compact, dollars, duration } from './words.ts'
 
 const text = (lines) => lines.map((line) => paint(line, false)).join('\n')
 const tokens = (count) => ({ ...NO_USAGE, inputTokens: count })
@@ -58,6 +58,9 @@ test('the live view fits any window, whatever the run', () => {
 
 test('clipping and wrapping count columns, and wrapping loses no character', () => {
   expect(text([clip(['日本語です'], 6)])).toBe('日本…')
+  expect(text(paragraph(['- '], 'one two three\n  four five six', 12))).toBe(
+    '- one two\n  three\n    four\n    five six',
+  )
   const wraps = (given, width) => {
     const lines = paragraph(['> '], given, width)
     expect(Math.max(...lines.map(widthOf))).toBeLessThanOrEqual(width)
@@ -139,4 +142,9 @@ test('figures are short, and a cost never reads as nothing', () => {
   expect([999, 1000, 4150, 12_400, 999_600, 1_250_000_000].map(compact).join(' ')).toBe('999 1k 4.2k 12k 1M 1.3B')
   expect([0, 0.001, 3.2].map(dollars).join(' ')).toBe('$0.00 <$0.01 $3.20')
   expect([-5, 9999, 59_999, 60_000, 3_720_000].map(duration).join(', ')).toBe('0.0s, 9.9s, 59s, 1m 00s, 1h 02m')
+})
+
+test('a long path keeps its file’s name', () => {
+  const run = runOf('agent', [{ label: 'fix packages/app/src/components/forms/Address.tsx' }])
+  expect(text(liveLines(run, { width: 80 }, 24))).toContain('r.1 fix …/forms/Address.tsx ')
 })

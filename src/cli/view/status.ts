@@ -1,12 +1,13 @@
 import { isLive, type RunStatus } from '../../library/summary.ts'
+import { excerpt } from '../../library/words.ts'
 import type { InspectFlags } from '../commands/inspect.ts'
 import { clip, paragraph } from './fit.ts'
 import { goalDigest, goalLines, goalsOf } from './goal.ts'
 import { bold, dim, type Line, spaced, surfaceOf } from './line.ts'
+import { markOf } from './marks.ts'
 import { outline } from './outline.ts'
 import { advise, needsYou, nextCommands, reasonLines, resultText, standing, totals } from './summary.ts'
 import { doing, type Page, treeLines } from './tree.ts'
-import { excerpt, markOf } from './words.ts'
 
 const STATUS_ROWS = 30
 const RESULT_ROWS = 8
@@ -38,7 +39,8 @@ export function statusLines(run: RunStatus, page: Page, all = false): Line[] {
   const watch = isLive(run.status) ? [advise('To follow it', `baton status ${run.run} --watch`)] : []
   const next = [...reasonLines(run), ...nextCommands(run), ...watch]
   const goals = (all ? run.tasks : goalsOf(run).slice(-1)).map((task) => goalLines(task, run, page.width))
-  return spaced(heading(run, page), ...goals, tree, resultLines(run, page, all), needsYou(run), next)
+  const title = tree.length && goals.some((goal) => goal.length) ? [[bold('Tasks')]] : []
+  return spaced(heading(run, page), ...goals, [...title, ...tree], resultLines(run, page, all), needsYou(run), next)
 }
 
 function resultLines(run: RunStatus, { width }: Page, all: boolean): Line[] {

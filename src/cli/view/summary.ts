@@ -1,11 +1,10 @@
 // What is said of a run as a whole: its totals, what went wrong, what waits for a person, and what to type next.
-import type { GoalResult } from '../../goals/facts.ts'
 import type { Question } from '../../kernel/events.ts'
 import { hasEnded, tokensOf } from '../../kernel/values.ts'
 import { isLive, type RunStatus, type RunSummary, type TaskSummary } from '../../library/summary.ts'
-import { spelledOut } from '../output.ts'
-import { bold, dim, dotted, type Line, rowsOf, type Span, toned } from './line.ts'
-import { compact, dollars, duration, excerpt, LOOKS, markOf, plural, valueText } from './words.ts'
+import { compact, dollars, duration, excerpt, plural, spelledOut, valueText, verdictOf } from '../../library/words.ts'
+import { bold, dim, dotted, type Line, paint, rowsOf, type Span, spaced, toned } from './line.ts'
+import { LOOKS, markOf } from './marks.ts'
 
 const FAILURES_NAMED = 5
 const QUESTIONS_SHOWN = 3
@@ -40,13 +39,6 @@ export function totals(run: RunSummary): Line {
     spending(run),
     against(run.liveMs + clockOf(run) - run.updatedAt, budget.timeMs, duration),
   )
-}
-
-/** The result of a goal or of Ralph, which says whether anyone but the worker vouches for it. */
-function verdictOf({ result }: RunSummary): GoalResult | undefined {
-  const { summary, rounds, verified, ...more } = Object(result)
-  const fits = typeof summary === 'string' && typeof rounds === 'number' && typeof verified === 'boolean'
-  return fits && !Object.keys(more).length ? { summary, rounds, verified } : undefined
 }
 
 export const resultText = (run: RunSummary): string => verdictOf(run)?.summary ?? valueText(run.result)
@@ -124,15 +116,21 @@ export function nextCommands(run: RunStatus): Line[] {
   ].filter(Array.isArray)
 }
 
-/** The last words on a run that has ended or stopped. */
-export function closing(run: RunStatus): Line[] {
+/** The last words on a run that has ended or stopped. They are terse in a pipe, and laid out in a terminal. */
+export function closing(run: RunStatus, width: number): Line[] {
+  const fits = (line: Line) => paint(line, false).length <= width
+  const title = [markOf(run.status), ' ', bold(run.run), ' ', standing(run)]
+  const head = dotted(title, totals(run))
   const failures = failuresOf(run)
-  return [
-    [markOf(run.status), ' ', bold(run.run), ' ', ...dotted(standing(run), totals(run))],
-    ...failures.slice(0, FAILURES_NAMED).map(failureLine),
-    ...andMore(failures.length - FAILURES_NAMED),
-    ...needsYou(run),
-    ...reasonLines(run),
-    ...nextCommands(run),
+  const named = failures.slice(0, FAILURES_NAMED).map(failureLine)
+  const parts = [
+    fits(head) ? [head] : [title, ['  ', ...totals(run)]],
+    [
+      ...(named.every(fits) ? named : named.flatMap((line) => [line.slice(0, -1), ['  ', ...line.slice(-1)]])),
+      ...andMore(failures.length - FAILURES_NAMED),
+    ],
+    needsYou(run),
+    [...reasonLines(run), ...nextCommands(run)],
   ]
+  return Number.isFinite(width) ? spaced(...parts) : parts.flat()
 }

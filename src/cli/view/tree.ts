@@ -1,14 +1,17 @@
 // A run's tasks as rows: name, time, tokens, and what each is doing.
 import { hasEnded, type Status, tokensOf } from '../../kernel/values.ts'
 import { isLive, type RunStatus, type TaskSummary } from '../../library/summary.ts'
-import { clip, table } from './fit.ts'
+import { compact, duration, plural } from '../../library/words.ts'
+import { clip, table, widthOf } from './fit.ts'
 import { goalStage } from './goal.ts'
 import { bold, dim, dotted, type Line, type Span, toned } from './line.ts'
+import { bar, markOf } from './marks.ts'
 import { isQueued, type Row } from './outline.ts'
 import { clockOf, filesLeft } from './summary.ts'
-import { bar, compact, duration, markOf, plural } from './words.ts'
 
 const NAME_SHARE = 0.42
+/** The columns that a phase's time, tokens and counts take. */
+const BESIDE_BAR = 38
 
 export interface Page {
   width: number
@@ -20,6 +23,9 @@ export function treeLines(run: RunStatus, rows: readonly Row[], { width, frame }
   const now = clockOf(run)
   // Every id begins with the run's, which is left out where room is short.
   const idOf = (id: string) => (run.run.length > width / 10 ? id.slice(run.run.length) : id)
+  const idWidth = idOf(run.tasks.at(-1)?.id ?? '').length
+  const most = Math.floor(width * NAME_SHARE)
+  const barLength = Math.min(24, Math.max(8, Math.floor(width * (1 - NAME_SHARE)) - BESIDE_BAR))
 
   function cellsOf(row: Row): Line[] {
     const indent = '  '.repeat(row.depth + 1)
@@ -28,18 +34,24 @@ export function treeLines(run: RunStatus, rows: readonly Row[], { width, frame }
       const { tasks, title } = row
       if (!tasks.length) return [[indent, dim(`○ ${title}`)]]
       const name = [indent, markOf(statusOf(tasks), frame), ' ', bold(title)]
-      return [name, ...figures(tasks, now), progress(tasks, width < 100 ? 10 : 24)]
+      return [name, ...figures(tasks, now), progress(tasks, barLength)]
     }
     const { task } = row
     const mark = task.questions?.length ? toned('yellow', '?') : isQueued(task) ? dim('○') : markOf(task.status, frame)
-    return [[indent, mark, ' ', dim(idOf(task.id)), ' ', task.label], ...figures([task], now), [doing(task)]]
+    const lead = [indent, mark, ' ', dim(idOf(task.id).padEnd(idWidth)), ' ']
+    return [[...lead, shortened(task.label, most - widthOf(lead))], ...figures([task], now), [doing(task)]]
   }
 
   // In a view that is redrawn the columns must not move as rows come and go.
-  const most = Math.floor(width * NAME_SHARE)
   const name = { min: frame === undefined ? 0 : Math.min(most, 44), max: most }
   const lines = table(rows.map(cellsOf), [name, { min: 7, right: true }, { min: 4, right: true }])
   return lines.map((line) => clip(line, width))
+}
+
+/** A path gives up its folders before its file's name, which is what tells it from its neighbours. */
+function shortened(label: string, room: number): string {
+  const shorter = label.replace(/(?:…\/)?[^\s/:…]+\//, '…/')
+  return shorter === label || widthOf([label]) <= room ? label : shortened(shorter, room)
 }
 
 export function doing(task: TaskSummary): Span {
