@@ -78,6 +78,7 @@ try {
 
   await compare('Reading (target: 3x a bare start)', {
     'node -e 0': () => timed(['-e', '0'], 'big'),
+    'ls, 1 run': () => timed([BIN, 'ls'], 'big'),
     'status, 10,000 tasks': () => timed([BIN, 'status', 'big'], 'big'),
     'status --json, 10,000 tasks': () => timed([BIN, 'status', 'big', '--json'], 'big'),
     'ls, 1,000 runs': () => timed([BIN, 'ls'], 'many'),

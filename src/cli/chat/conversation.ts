@@ -71,9 +71,9 @@ export class Conversation {
   }
 
   #take(event: RunEvent, listener: Listener): void {
-    if (event.type === 'activity') return
-    if (event.type === 'text') {
-      if (event.task === this.handle.id) this.#write(event.restart ? '' : this.#draft + event.text, listener)
+    if (!('seq' in event)) {
+      if (event.type === 'text' && event.task === this.handle.id)
+        this.#write(event.restart ? '' : this.#draft + event.text, listener)
       return
     }
     const { task } = event
