@@ -36,7 +36,7 @@ function asYaml(text: string): [string, unknown][] | undefined {
 /** Many real files are not YAML as a whole: an unquoted `: ` in the description is enough, and so is `tools: *`. */
 function asField(text: string): [string, unknown][] {
   const [, key, value = ''] = /^\s*["']?([\w-]+)["']?[ \t]*:(.*)$/s.exec(text) ?? []
-  if (key) return asYaml(`${key}: ${value}`) ?? [[key, value.trim()]]
+  if (key) return asYaml(`${key}: ${value.replaceAll('\t', '  ')}`) ?? [[key, value.trim()]]
   if (text.replace(/#.*/g, '').trim()) throw new Error('its front matter must be lines such as `name: reviewer`')
   return []
 }

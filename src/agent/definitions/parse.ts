@@ -2,7 +2,7 @@ import * as z from 'zod'
 import { EFFORTS, SANDBOX_MODES } from '../../kernel/scope.ts'
 import { readPage } from './front-matter.ts'
 import type { Definition } from './index.ts'
-import { forbiddenToolNames, isPartial, toolNames } from './tool-names.ts'
+import { entriesIn, forbiddenToolNames, isPartial, isProse, toolNames } from './tool-names.ts'
 
 const DESCRIPTION_CHARS = 240
 
@@ -17,15 +17,12 @@ function oneOf<const Choices extends readonly string[]>(choices: Choices, others
 /** A key with no value counts as absent. */
 const optional = <T>(schema: z.ZodType<T>) => z.preprocess((value) => value || undefined, schema.optional())
 
-/** Names apart by commas or spaces, which do not count inside `Bash(git diff *)`. */
-const entriesIn = (list: string) => list.match(/[^\s,;"'()[\]]+(?:\s*\([^)]*\)?)?/g) ?? []
-
 /** Any of its forms, as the entries that it turns on and, if it is a map, those that it turns off. */
 const toolList = z
   .union(
     [
       z.union([z.string(), z.null(), z.array(z.string())]).transform((list) => ({
-        on: [list ?? []].flat().flatMap(entriesIn),
+        on: entriesIn([list ?? []].flat().join('\n')),
         off: [],
       })),
       z.record(z.string(), z.unknown()).transform((map) => {
@@ -97,6 +94,9 @@ function restrictionsOf({ tools, allowedtools, disallowedtools }: Fields) {
     on.includes('*') || /^(all|all tools|inherit)$/i.test(on.join(' ')) || (!on.length && off.length > 0)
   const notes = [
     ...on.filter(isPartial).map((entry) => `${entry} grants nothing: Baton cannot limit a tool to some uses.`),
+    ...on
+      .filter((entry) => !grantsAll && isProse(entry))
+      .map((entry) => `"${entry}" is not a tool, and grants nothing.`),
     ...forbidden.filter(isPartial).map((entry) => `${entry} forbids the whole tool.`),
   ]
   return {

@@ -40,9 +40,28 @@ const unique = (names: string[]) => [...new Set(names.filter(Boolean))]
 /** Whether an entry names only some uses of a tool, which Baton cannot tell from the others. */
 export const isPartial = (written: string): boolean => parse(written).partial
 
+/** Whether an entry is words, such as `all but Bash`, and not a name. */
+export const isProse = (written: string): boolean => /\s/.test(parse(written).name)
+
+const USES = String.raw`\((?:[^()]|\([^()]*\))*\)?`
+const ENTRY = new RegExp(`(?:${USES}|[^,;\n(])+`, 'g')
+const WORD = new RegExp(String.raw`[^\s(]+(?:\s*${USES})?`, 'g')
+
+const looksLikeTool = (word: string) => KNOWN.has(fold(parse(word).name)) || /^(mcp__|[A-Z][a-z]+[A-Z])/.test(word)
+
+/** Splits a list at commas and lines, and at spaces only between names: `all but Bash` must not grant `Bash`. */
+export function entriesIn(list: string): string[] {
+  return (list.match(ENTRY) ?? []).flatMap((written) => {
+    const entry = written.replace(/^\s*-\s|["'[\]]/g, '').trim()
+    const words = entry.match(WORD) ?? []
+    return words.every(looksLikeTool) ? words : [entry]
+  })
+}
+
 /** The tools that a list grants. An entry for some uses of a tool grants nothing. */
 export const toolNames = (list: readonly string[]): string[] =>
   unique(list.filter((each) => !isPartial(each)).map((each) => parse(each).name))
 
-/** The tools that a list forbids. An entry for some uses of a tool forbids it whole. */
-export const forbiddenToolNames = (list: readonly string[]): string[] => unique(list.map((each) => parse(each).name))
+/** The tools that a list forbids: each that it mentions, and whole even if the entry is for some uses. */
+export const forbiddenToolNames = (list: readonly string[]): string[] =>
+  unique(list.flatMap((entry) => entry.match(WORD) ?? []).map((word) => parse(word).name))
