@@ -69,6 +69,8 @@ export const LIMITS = {
 
   /** A vendor that runs no tool and says nothing for this long is restarted. */
   vendorSilenceMs: 20 * MINUTE,
+  /** A vendor that has opened no session by then is taken not to speak its protocol. */
+  vendorStartMs: 2 * MINUTE,
   vendorRestarts: 1,
   mcpConnectMs: 30 * SECOND,
   mcpCallMs: 10 * MINUTE,
