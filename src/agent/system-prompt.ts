@@ -13,7 +13,9 @@ const GUIDES = ['AGENTS.md', 'agents.md', 'Agents.md', 'CLAUDE.md', 'claude.md',
 /** It holds no clock and no id, so siblings and later steps share it in the provider's cache. */
 export function systemPrompt({ spec, scope, record }: AgentTask, services: Services, place: Place): string {
   if (spec.fork) return spec.fork.system
-  const where = surroundings(scope.tree ? undefined : place.cwd, place.mode, services.settings.network)
+  // A tree's path differs between siblings, and a checkout's between workers.
+  const folder = scope.tree || services.settings.cluster ? undefined : place.cwd
+  const where = surroundings(folder, place.mode, services.settings.network)
   const role = record.parent === null ? AS_ROOT : AS_CHILD
   const instructions = spec.guides === false ? [] : guides(services)
   return [CONDUCT, `${role}\n${where}`, ...instructions, spec.persona].filter(Boolean).join('\n\n')

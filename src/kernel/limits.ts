@@ -78,7 +78,15 @@ export const LIMITS = {
   /** How long a run that is over waits for a collector to take its last spans. */
   traceFlushMs: 2 * SECOND,
 
+  /** Also the most that one step on a worker may add, packed. */
   queuedWorkspaceBytes: 512 * MiB,
+  runsPerWorker: 4,
+  /** How long a worker may be silent before its runs go to others. pg-boss allows no less. */
+  workerSilenceMs: 10 * SECOND,
+  /** How long a worker that is stopping waits for the requests and commands in flight. */
+  handOverMs: 8 * SECOND,
+  /** Workers that a run may lose, with progress or without, each time that it is queued. */
+  takeovers: 20,
 }
 
 export type Limits = typeof LIMITS

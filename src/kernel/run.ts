@@ -56,6 +56,7 @@ export class Run {
   readonly #active = new Map<string, Promise<void>>()
   readonly #tasks = new Map<string, Task>()
   #pause?: Pause
+  #leaving = false
   /** When, on the monotonic clock, the run would have begun had it never stopped. Unset while it does no work. */
   #origin?: number
   #reading: Promise<void> = Promise.resolve()
@@ -153,10 +154,13 @@ export class Run {
   /** Makes every task return. Unless a person asks, requests and commands in flight are awaited and kept. */
   pause(reason: Pause, { now = reason.code === 'user' } = {}): void {
     this.#pause ??= reason
-    for (const { attempt } of this.#tasks.values()) {
-      if (now) attempt.abort()
-      else attempt.drain()
-    }
+    this.#unwind(now)
+  }
+
+  /** Like `pause`, but the run is left queued for another process, unless it is also paused meanwhile. */
+  handOver({ now = false } = {}): void {
+    this.#leaving = true
+    this.#unwind(now)
   }
 
   get pausedByPerson(): Pause {
@@ -274,6 +278,13 @@ export class Run {
     return this.tree.use(this.id, reopen).catch((error) => this.#stall(error))
   }
 
+  #unwind(now: boolean): void {
+    for (const { attempt } of this.#tasks.values()) {
+      if (now) attempt.abort()
+      else attempt.drain()
+    }
+  }
+
   #tick(): void {
     const { budgetTimeMs } = this.settings
     const late = budgetTimeMs !== null && this.#liveMs >= budgetTimeMs && overBudget(this.record, this.#liveMs)
@@ -292,6 +303,7 @@ export class Run {
     await this.#quiet()
     const pause = this.record.unfinished ? this.#pause : undefined
     if (worked || pause) this.tree.writeRun({ type: 'run.closed', liveMs: this.#liveMs, pause })
+    if (this.#leaving && this.record.unfinished && !pause) this.tree.writeRun({ type: 'run.queued' })
     this.#origin = undefined
     // A failure to write has been kept as `broken`, and a lease that cannot be released ends with this process.
     await this.#journal.settle().catch(() => {})
@@ -306,7 +318,7 @@ export class Run {
   #due(id: string): boolean {
     const { status } = this.tree.get(id)
     if (status === 'stopping') return !this.broken
-    if (hasEnded(status) || this.#origin === undefined || this.#pause) return false
+    if (hasEnded(status) || this.#origin === undefined || this.#pause || this.#leaving) return false
     return !this.tree.ancestors(id).some(({ held }) => held)
   }
 

@@ -29,4 +29,20 @@ export interface Settings {
   maxDepth: number
   maxSteps: number
   limits: Limits
+  /** Present from when the run is queued for workers until a person resumes it on their own machine. */
+  cluster?: Departure
+}
+
+/** How a run's files left for the workers. What has become of them since is in its root's log. */
+export interface Departure {
+  /** The pack in the database that holds `refs`. */
+  pack: string
+  /** Commits by name. `base` is the workspace as it was. */
+  refs: { base: string; [name: string]: string }
+  /** The ignore rules that held in the workspace and are not in its files. */
+  ignores: string
+  /** The `seq` of the run's last event before it left. */
+  after: number
+  /** A person gave a budget in dollars, so a worker must know its model's price. */
+  needsPrice?: true
 }

@@ -33,7 +33,9 @@ export interface Context {
   store(): Promise<Store>
   /** The runs that this process is working on. */
   live: Map<string, { run: Run; done: Promise<unknown> }>
-  /** Pauses those runs and closes the store. */
+  /** The workers that this process has started. */
+  workers: Set<{ stop(): Promise<void> }>
+  /** Pauses those runs, stops those workers and closes the store. */
   close(): Promise<void>
 }
 
@@ -41,6 +43,7 @@ export function createContext(options: BatonOptions): Context {
   const env = options.env ?? process.env
   const home = options.home ? path.resolve(options.home) : homeOf(env)
   const live: Context['live'] = new Map()
+  const workers: Context['workers'] = new Set()
   let opening: Promise<Store> | undefined
   const open = async () => {
     try {
@@ -56,10 +59,12 @@ export function createContext(options: BatonOptions): Context {
     cwd: path.resolve(options.cwd ?? '.'),
     env,
     live,
+    workers,
     store: () => (opening ??= open()),
     async close() {
       for (const { run } of live.values()) run.pause(run.pausedByPerson)
       await Promise.all([...live.values()].map(({ done }) => done))
+      await Promise.all([...workers].map((worker) => worker.stop()))
       const store = await opening?.catch(() => undefined)
       opening = undefined
       if (!options.store) await store?.close()

@@ -13,6 +13,7 @@ import { subagents } from '../subagents/index.ts'
 import { vendors } from '../vendors/index.ts'
 import { workflows } from '../workflows/index.ts'
 import { createWorkspace } from '../workspace/index.ts'
+import type { WorkspaceOptions } from '../workspace/site.ts'
 import type { Context } from './context.ts'
 
 /** Their order is the order of the tools that models see. */
@@ -28,7 +29,7 @@ export function assemble(
   run: string,
   settings: Settings,
   { config, trusted }: LoadedConfig,
-  more: FamilyFactory[] = [],
+  { more = [], ...site }: { more?: FamilyFactory[] } & Pick<WorkspaceOptions, 'folder' | 'sealed'> = {},
 ): Assembly {
   const model = typeof options.model === 'object' ? options.model : undefined
   const made = new Map<string, Provider | Promise<Provider>>()
@@ -38,7 +39,7 @@ export function assemble(
   const services: Assembly = {
     ...{ run, home, env, settings, config, trusted },
     models: createModels({ settings, config, env, model }),
-    workspace: createWorkspace({ settings, home, run, env, secrets: KEY_VARIABLES }),
+    workspace: createWorkspace({ settings, home, run, env, secrets: KEY_VARIABLES, ...site }),
     kinds: {},
     tools: () => (tools ??= toolsOf(families)),
     addedTools: ['mcp__*', ...(options.tools ?? []).map(({ name }) => name)],

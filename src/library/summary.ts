@@ -79,6 +79,11 @@ function standing(record: RunRecord, owned: boolean): { status: Status; reason: 
   if (state === 'queued') return { status: 'waiting', reason: null }
   if (state === 'closed')
     return { status: 'paused', reason: record.pause ?? { code: 'user', message: `It has a new message. ${goOn}` } }
+  if (!owned && record.settings.cluster)
+    return {
+      status: 'waiting',
+      reason: { code: 'owner-died', message: 'Its worker died, and another will take over.' },
+    }
   if (!owned) return { status: 'interrupted', reason: { code: 'owner-died', message: `Its process died. ${goOn}` } }
   return { status: record.stopping ? 'stopping' : record.questions ? 'waiting' : 'running', reason: null }
 }

@@ -18,6 +18,10 @@ export interface WorkspaceOptions {
   env: NodeJS.ProcessEnv
   /** Variables that no command gets, besides Baton's own. */
   secrets?: readonly string[]
+  /** Where the run's trees and output go, if not in the home. */
+  folder?: string
+  /** No command leaves the sandbox, whoever approved it. */
+  sealed?: boolean
 }
 
 /** What all the places of one run share. Every path is real. */
@@ -27,6 +31,7 @@ export interface Site {
   env: NodeJS.ProcessEnv
   home: string
   userHome: string
+  sealed?: boolean
   trees: string
   output: string
   /** Holds all that goes when the run does. It exists after `makeScratch`. */
@@ -38,8 +43,10 @@ export interface Site {
   watchdog: Watchdog
 }
 
-export function createSite({ settings, home: givenHome, run, env, secrets = [] }: WorkspaceOptions): Site {
-  const home = realPath(path.resolve(givenHome))
+export function createSite(options: WorkspaceOptions): Site {
+  const { settings, run, env, secrets = [], sealed } = options
+  const home = realPath(path.resolve(options.home))
+  const folder = options.folder ?? home
   const scratch = path.join(realPath(path.resolve(env.TMPDIR || '/tmp')), `baton-${randomName()}`)
   const temp = path.join(scratch, 'tmp')
   const watchdog = new Watchdog(settings.limits.stopGraceMs)
@@ -50,8 +57,9 @@ export function createSite({ settings, home: givenHome, run, env, secrets = [] }
     env: Object.fromEntries(Object.entries(env).filter(([name]) => isPublic(name))),
     home,
     userHome: realPath(path.resolve(env.HOME || os.homedir())),
-    trees: path.join(home, 'trees', run),
-    output: path.join(home, 'output', run),
+    trees: path.join(folder, 'trees', run),
+    output: path.join(folder, 'output', run),
+    sealed,
     scratch,
     temp,
     watchdog,

@@ -34,6 +34,8 @@ export function createRunner(site: Site): Runner {
 
   async function exec(policy: Policy, command: string, options: CommandOptions): Promise<CommandResult> {
     const launch = launchIn(policy.cwd, [shell, '-c', '--', command])
+    if (options.unconfined && site.sealed)
+      throw new BatonError('denied', 'No command leaves the sandbox on this worker, approved or not. Report the limit.')
     if (options.unconfined || policy.mode === 'full-access') return runCommand(site, launch, openPipe, options)
 
     const result = await runCommand(site, await confine.command(policy, launch), openPipe, options)

@@ -1,0 +1,108 @@
+// Writing a run. Each write is one statement, and so one round trip and one transaction.
+import { randomUUID } from 'node:crypto'
+import { BatonError } from '../kernel/errors.ts'
+import type { Batch, Lease } from '../kernel/store.ts'
+import type { Database } from './postgres-database.ts'
+import { OWNED, type OwnerLocks } from './postgres-owners.ts'
+import { ordinalOf, refusals } from './rows.ts'
+
+/** A worker, and when the queue gave it the run. The queue gives a run out again only when it has given up on the last. */
+export interface Assignment {
+  worker: string
+  givenAt: Date
+}
+
+/** An answer that took longer may have lain unread while this process was frozen, and another took its place. */
+const FRESH_MS = 2000
+
+/** Follows a `run` that is the row to add to, or no row. */
+const APPEND = `
+  events AS (INSERT INTO baton.events SELECT key, each.* FROM run, unnest($2::int[], $3::text[], string_to_array($4, E'\\n')) AS each),
+  tasks AS (
+    INSERT INTO baton.tasks SELECT key, each.* FROM run, unnest($5::int[], string_to_array($6, E'\\n')) AS each
+    ON CONFLICT (run, n) DO UPDATE SET record = excluded.record),
+  mail AS (DELETE FROM baton.mail WHERE mail.run = (SELECT key FROM run) AND id = ANY($7::bigint[]))
+  SELECT key FROM run`
+
+const CREATE = `WITH run AS (
+  INSERT INTO baton.runs (record, id, origin) VALUES ($1, $8, $9) ON CONFLICT DO NOTHING RETURNING key), ${APPEND}`
+
+/** Commits are numbered, so one that is sent twice is stored once. */
+const COMMIT = `WITH run AS (
+  UPDATE baton.runs SET record = $1, commits = commits + 1 WHERE key = $8 AND epoch = $9 AND commits = $10 RETURNING key), ${APPEND}`
+
+/** Of two that both saw no owner, the second finds the epoch changed. */
+const CLAIM = `
+  WITH seen AS (SELECT key, epoch, ${OWNED} AS owned FROM baton.runs WHERE id = $1)
+  UPDATE baton.runs SET epoch = runs.epoch + 1, commits = 0, owner = $2, locked_at = now(), worker = $4, given_at = coalesce($5, given_at)
+  FROM seen WHERE runs.key = seen.key AND ($5::timestamptz < given_at) IS NOT TRUE
+    AND ($3 OR owner = $2 OR NOT owned AND runs.epoch = seen.epoch OR $4::text IS NOT NULL AND worker IS NOT NULL)
+  RETURNING runs.key, runs.epoch`
+
+/** JSON has no line break of its own, and lines need none of the quoting that an array of texts does. */
+const lines = (values: readonly object[]) => values.map((value) => JSON.stringify(value)).join('\n')
+
+const valuesOf = ({ run, events, tasks, handled }: Batch) => [
+  JSON.stringify(run),
+  ...[events.map(({ seq }) => seq), events.map(({ task }) => task), lines(events)],
+  ...[tasks.map(({ id }) => ordinalOf(id)), lines(tasks), handled],
+]
+
+export async function create(db: Database, id: string, batch: Batch): Promise<void> {
+  const origin = randomUUID()
+  if ((await db.query(CREATE, [...valuesOf(batch), id, origin])).length) return
+  const landed = await db.query('SELECT FROM baton.runs WHERE id = $1 AND origin = $2', [id, origin])
+  if (!landed.length) throw refusals.exists(id)
+}
+
+/** With an assignment it takes over from a worker with an earlier one, and never from a person's process. */
+export async function claim(
+  db: Database,
+  locks: OwnerLocks,
+  id: string,
+  { takeOver = false, worker, givenAt }: { takeOver?: boolean } & Partial<Assignment>,
+): Promise<Lease> {
+  const owner = await locks.hold()
+  try {
+    const [row] = await db.query<{ key: string; epoch: number }>(CLAIM, [id, owner, takeOver, worker, givenAt])
+    if (row) return leaseOf(db, id, row, () => locks.drop(owner))
+    const exists = (await db.query('SELECT FROM baton.runs WHERE id = $1', [id])).length
+    throw exists ? refusals.owned(id) : refusals.missing(id)
+  } catch (error) {
+    await locks.drop(owner)
+    throw error
+  }
+}
+
+function leaseOf(
+  db: Database,
+  id: string,
+  { key, epoch }: { key: string; epoch: number },
+  unlock: () => Promise<void>,
+): Lease {
+  let commits = 0
+
+  async function confirm(): Promise<void> {
+    const mine = 'SELECT commits FROM baton.runs WHERE key = $1 AND epoch = $2'
+    const [row] = await db.query<{ commits: number }>(mine, [key, epoch])
+    if (!row) throw refusals.fenced(id)
+    if (row.commits !== commits)
+      throw new BatonError('store', `The database at ${db.address} has lost commits of ${id} that it had confirmed.`)
+  }
+
+  return {
+    async commit(batch) {
+      let asked = performance.now()
+      let isSure = (await db.query(COMMIT, [...valuesOf(batch), key, epoch, commits])).length > 0
+      commits++
+      for (; !isSure || performance.now() - asked > FRESH_MS; isSure = true) {
+        asked = performance.now()
+        await confirm()
+      }
+    },
+    release: () =>
+      db
+        .query('UPDATE baton.runs SET owner = NULL, worker = NULL WHERE key = $1 AND epoch = $2', [key, epoch])
+        .then(unlock, unlock),
+  }
+}
