@@ -53,29 +53,21 @@ async function rounds(cwd, { reply, edits, ...options }) {
 }
 
 async function perRound(cwd, options) {
-  const times = []
-  for (let run = 0; run < RUNS; run++) {
-    const states = await rounds(cwd, options)
-    times.push((states.at(-1).at - states.find(({ cause }) => cause === 'round').at) / ROUNDS)
-  }
-  return median(times)
+  const states = await rounds(cwd, options)
+  return (states.at(-1).at - states.find(({ cause }) => cause === 'round').at) / ROUNDS
 }
 
-/** The baseline for a check: what one more step of a plain agent costs when that step runs the same command. */
-async function perCommand(cwd) {
-  const step = async (call) => {
-    let left = ROUNDS
-    model.script = () => (left-- > 0 ? call : 'Done.')
-    const baton = createBaton({ env, cwd })
-    const began = performance.now()
-    await (await baton.run('Go.')).result
-    const took = performance.now() - began
-    await baton.close()
-    return took / ROUNDS
-  }
-  const times = []
-  for (let run = 0; run < RUNS; run++) times.push(await step(toolCall('bash', { command: 'false' })))
-  return median(times)
+/** The baseline: the same model requests and commands, as the steps of a plain agent. */
+async function perStep(cwd, call) {
+  let left = ROUNDS
+  model.script = () => (left-- > 0 ? call : 'Done.')
+  const baton = createBaton({ env, cwd })
+  const run = await baton.run('Go.')
+  await run.result
+  const replies = []
+  for await (const { type, at } of run.events()) if (type === 'agent.reply') replies.push(at)
+  await baton.close()
+  return (replies.at(-1) - replies[0]) / ROUNDS
 }
 
 function timed(work) {
@@ -85,7 +77,7 @@ function timed(work) {
 }
 
 const line = (what, ms, more = '') =>
-  console.log(`${what.padEnd(58)}${ms.toFixed(1).padStart(7)} ms  ${more}`.trimEnd())
+  console.log(`${what.padEnd(38)}${ms.toFixed(1).padStart(7)} ms  ${more}`.trimEnd())
 
 try {
   const limits = { goalIdleRounds: 1000, goalBlockedRounds: 1000 }
@@ -98,14 +90,20 @@ try {
   console.log(
     `A round, over ${ROUNDS} rounds in 100 files, with its model request (target: under 10 ms of Baton's own)`,
   )
-  const command = await perCommand(small)
-  line('  baseline: a plain agent’s step that runs `false`', command)
-  for (const edits of [false, true]) {
-    const files = edits ? 'a file changed' : 'nothing changed'
-    line(`  ${files}, no check`, await perRound(small, { reply: blocked, edits }))
-    const checked = await perRound(small, { reply: 'Not yet.', edits, checks: ['false'] })
-    line(`  ${files}, the check \`false\``, checked, `${(checked - command).toFixed(1)} ms over the baseline`)
-  }
+  const cases = [
+    ['no check', { reply: blocked }, toolCall('read', { path: 'folder-0/1.txt' })],
+    ['the check `false`', { reply: 'Not yet.', checks: ['false'] }, toolCall('bash', { command: 'false' })],
+  ]
+  for (const edits of [false, true])
+    for (const [name, options, call] of cases) {
+      // Turn about, so that other load on the machine falls on both.
+      const pairs = []
+      for (let run = 0; run < RUNS; run++)
+        pairs.push([await perRound(small, { ...options, edits }), await perStep(small, call)])
+      const [round, step] = [0, 1].map((side) => median(pairs.map((pair) => pair[side])))
+      const more = `${(round - step).toFixed(1)} ms more than a plain agent's step (${step.toFixed(1)} ms)`
+      line(`  ${edits ? 'a file' : 'nothing'} changed, ${name}`, round, more)
+    }
 
   const large = repository(50_000)
   console.log('A fingerprint of 50,000 files (target: at most 2x git status)')

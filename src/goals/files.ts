@@ -23,7 +23,7 @@ export async function filesOf(task: GoalTask, services: Services) {
     snapshot: () => git.snapshot(root),
     changes: git.changes,
     changedSinceStart,
-    /** Saves a snapshot from `git gc`, which the worker can run. */
+    /** To be awaited before the log names a snapshot: it saves it from `git gc`, and lets it travel with the run. */
     keep: (tree: string) => git.pin(`${task.id}-${tree}`, tree),
     copy: (tree: string, name: string) => git.makeCopy(name, tree, root),
     removeCopy: git.removeCopy,

@@ -25,7 +25,8 @@ export async function inspect(task: GoalTask, services: Services, goal: Goal): P
   const evaluates = !goal.claim && !failing.length && !tampered.length
   const { claim, hint } = evaluates ? await evaluate(task, services, goal, await lastWords(), changedFiles) : goal
 
-  const conclude = (found: Inspection) => {
+  const conclude = async (found: Inspection) => {
+    if (found.tree !== undefined) await files.keep(found.tree)
     const all = { claim, hint: evaluates ? hint : undefined, fingerprint, tampered, ...found }
     const next = record(task, { type: 'inspected', changedFiles, found: all })
     if (next.claim?.kind === 'complete' && next.phase === 'ready') sayRejected(task, next)
@@ -42,7 +43,10 @@ export async function inspect(task: GoalTask, services: Services, goal: Goal): P
   await task.shield(async () => {
     const found = await checkOneTree(task, services, fingerprint, unconfined)
     const mended = failing.every((command) => found.checks?.some((check) => check.command === command && check.passed))
-    conclude({ ...found, claim: claim ?? (mended ? { kind: 'complete', summary: await lastWords() } : undefined) })
+    await conclude({
+      ...found,
+      claim: claim ?? (mended ? { kind: 'complete', summary: await lastWords() } : undefined),
+    })
   })
 }
 

@@ -19,7 +19,6 @@ export async function judge(task: GoalTask, services: Services, goal: Goal): Pro
   if (tree === undefined) throw new Error('There is no snapshot to judge.')
   const { limits } = services.settings
   const files = await filesOf(task, services)
-  await files.keep(tree)
   // A copy stays behind when a run moves to another machine. Its verifier would judge an empty folder.
   const stranded = verifiersOf(task).filter((verifier) => !hasEnded(verifier.status) && !copyOf(verifier, services))
   await Promise.all(stranded.map(({ id }) => task.stop(id)))

@@ -134,7 +134,8 @@ export const howItEnded = ({ timedOut, exitCode }: CheckResult): string =>
 
 /** What stands between the work and completion. It leaves out a check's output, which timings change on every run. */
 export function findingsOf({ tampered, checks, drifted, objections }: Goal): string[] {
-  const failed = checks.filter(({ passed }) => !passed)
+  // While a protected file is changed the checks are not run, so their last result is not news.
+  const failed = tampered.length ? [] : checks.filter(({ passed }) => !passed)
   return [
     ...tampered.map((change) => `A protected file was ${change}`),
     ...failed.map((check) => `The check ${JSON.stringify(check.command)} failed (${howItEnded(check)})`),
