@@ -15,7 +15,7 @@ if (!Array.isArray(checks) || !checks.every(isText)) throw new Error('checks mus
 if (!Number.isInteger(maxRounds) || maxRounds < 1) throw new Error('maxRounds must be a whole number of at least 1.')
 
 // What each status needs is in the schema, so that an agent is corrected while it still remembers its round.
-const text = { type: 'string', pattern: '\\S' }
+const text = { type: 'string', pattern: '\\S', maxLength: REPORT_CHARS }
 const when = (status, needed, otherwise = {}) => ({
   if: { properties: { status: { const: status } } },
   then: { properties: needed },
@@ -28,7 +28,7 @@ const REPORT = {
     summary: { ...text, description: 'Where the work stands, and what failed when you tried it' },
     evidence: { type: 'array', items: text, description: 'What you ran or saw. Needed for complete' },
     nextSteps: { type: 'array', items: text, description: 'Most useful first. Needed for continue' },
-    blocker: { type: 'string', description: 'What only a person can provide. Needed for blocked, else empty' },
+    blocker: { type: 'string', maxLength: REPORT_CHARS, description: 'What only a person can provide. Needed for blocked, else empty' },
   },
   required: ['status', 'summary', 'evidence', 'nextSteps', 'blocker'],
   additionalProperties: false,
@@ -65,7 +65,7 @@ let failures = ''
 for (let round = 1; ; round++) {
   const cap = Math.ceil(round / maxRounds) * maxRounds
   report = await agent(promptFor(round, cap, report, failures), { label: `Round ${round}`, schema: REPORT })
-  if (!report) throw new Error(`Round ${round} ended without a valid report.`)
+  if (!report) throw new Error(`Round ${round} ended without a valid report of at most ${REPORT_CHARS} characters.`)
   const { length } = JSON.stringify(report)
   if (length > REPORT_CHARS) throw new Error(`The report of round ${round} has ${length} characters; the limit is ${REPORT_CHARS}.`)
   log(`Round ${round}, ${report.status}: ${report.summary}`)

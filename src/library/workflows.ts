@@ -11,6 +11,9 @@ import type { RunHandle } from './handle.ts'
 import { summary } from './inspect.ts'
 import type { ResumeOptions, RunOptions } from './start.ts'
 
+export { readArgs } from '../workflows/args.ts'
+export type { DryRun, SavedWorkflow }
+
 export interface WorkflowOptions extends RunOptions {
   /** The script's `args`. */
   args?: Json

@@ -1,23 +1,25 @@
 import { toolNames } from '../agent/definitions/tool-names.ts'
-import { type AgentRequest, prepareAgent } from '../agent/prepare.ts'
+import type { AgentRequest } from '../agent/prepare.ts'
 import type { Services } from '../agent/services.ts'
 import { BASE_TOOLS } from '../agent/spec.ts'
 import { listed } from '../agent/toolset.ts'
 import { BatonError } from '../kernel/errors.ts'
-import type { Task } from '../kernel/task.ts'
 import type { Request } from './calls.ts'
 
-/** The user's MCP servers are how an agent reaches anything but the workspace. */
-const ROLE = [...BASE_TOOLS, 'mcp__*']
-
 /** What a script's `agent()` asks for, in the terms of an agent. */
-export function agentRequest({ prompt, options }: Request<'agent'>, warn: (text: string) => void): AgentRequest {
-  const { label, schema, model, effort, agentType: type, isolation, apply, tools: written } = options
+export function agentRequest(
+  services: Services,
+  { prompt, options }: Request<'agent'>,
+  warn: (text: string) => void,
+): AgentRequest {
+  const { label, schema, model, effort, agentType: type, isolation, apply, readOnly, tools: written } = options
+  const role = [...BASE_TOOLS, ...services.addedTools]
   for (const name of written ?? [])
-    if (name.trim() !== '*' && !toolNames([name]).some((each) => listed(ROLE, each)))
-      warn(`The tool ${JSON.stringify(name)} grants nothing. A workflow’s agents can have: ${ROLE.join(', ')}.`)
+    if (name.trim() !== '*' && !toolNames([name]).some((each) => listed(role, each)))
+      warn(`The tool ${JSON.stringify(name)} grants nothing. A workflow’s agents can have: ${role.join(', ')}.`)
   const tools = written && toolNames(written)
-  return { prompt, label, schema, model, effort, type, isolation, apply, tools, role: ROLE }
+  const sandbox = readOnly ? 'read-only' : undefined
+  return { prompt, label, schema, model, effort, type, isolation, apply, tools, sandbox, role }
 }
 
 /**
@@ -28,6 +30,3 @@ export function withRemedy(error: unknown): never {
   if (!(error instanceof BatonError && error.message.startsWith('Unknown agent type'))) throw error
   throw new BatonError(error.code, `${error.message} Define it in .baton/agents or .claude/agents, or drop agentType.`)
 }
-
-export const prepareScriptAgent = (services: Services, request: AgentRequest, workflow: Task) =>
-  prepareAgent(services, request, workflow).catch(withRemedy)

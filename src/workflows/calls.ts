@@ -4,7 +4,7 @@ import * as z from 'zod'
 import { BatonError } from '../kernel/errors.ts'
 import { EFFORTS } from '../kernel/scope.ts'
 import { type Json, type JsonSchema, PAUSE_CODES } from '../kernel/values.ts'
-import type { Called } from './vm/protocol.ts'
+import type { Act, Called } from './vm/protocol.ts'
 
 /** The longest delay that a timer can hold. */
 const LONGEST_MS = 2 ** 31 - 1
@@ -28,6 +28,7 @@ const OPTIONS = {
   agent: z
     .object({
       ...{ ...INCIDENTAL, schema, timeoutMs, model: text, agentType: text, apply: z.boolean() },
+      readOnly: z.boolean(),
       effort: z.enum([...EFFORTS, 'max']).transform((effort) => (effort === 'max' ? 'xhigh' : effort)),
       isolation: z.literal('worktree'),
       tools: z.union([z.array(z.string()), z.string().transform((list) => list.split(/,(?![^(]*\))/))]),
@@ -60,10 +61,33 @@ const requestSchema = z.discriminatedUnion('op', [
 
 type AnyRequest = z.output<typeof requestSchema>
 export type Request<Op extends AnyRequest['op'] = AnyRequest['op']> = Extract<AnyRequest, { op: Op }>
-export type Reference = z.output<typeof reference>
 
 const isObject = (value: unknown): value is Record<string, Json> =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
+
+const actsSchema = z.array(
+  z.discriminatedUnion('type', [
+    z.object({
+      ...{ type: z.literal('call'), phase: z.string().optional(), after: z.int(), stack: z.string() },
+      request: z.custom<Called['request']>(isObject),
+    }),
+    z.object({ type: z.literal('phase'), title: z.string() }),
+    z.object({ type: z.literal('log'), text: z.string(), level: z.enum(['info', 'warning']) }),
+    z.object({ type: z.literal('abandon'), calls: z.array(z.int()) }),
+    z.object({ type: z.literal('return'), value: anything.optional() }),
+    z.object({
+      ...{ type: z.literal('fail'), message: z.string(), stack: z.string().optional() },
+      code: z.enum(['script', 'invalid', 'limit']),
+    }),
+  ]),
+)
+
+/** Baton's code in the sandbox shares its built-ins with the script, so not even the form of a report is trusted. */
+export function readActs(acts: Act[]): Act[] {
+  const { data } = actsSchema.safeParse(acts, { jitless: true })
+  if (data) return data
+  throw new BatonError('script', 'The script changed a built-in, such as Object.prototype, that its calls depend on.')
+}
 
 /** Throws if an argument is bad. An option that Baton does not know is only told to `warn`. */
 export function readRequest({ request }: Called, warn: (text: string) => void): Request {

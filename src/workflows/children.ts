@@ -1,17 +1,17 @@
 // The calls that a child task carries out: agent(), sh() and goal(). A child's key is its call's id and an attempt.
-import { labelOf, spawnAgent } from '../agent/prepare.ts'
+import { labelOf, prepareAgent, spawnAgent } from '../agent/prepare.ts'
 import type { Services } from '../agent/services.ts'
 import type { Blueprint } from '../kernel/kind.ts'
 import type { Ending, TaskRecord } from '../kernel/task-state.ts'
 import { hasEnded } from '../kernel/values.ts'
-import { agentRequest, prepareScriptAgent } from './agents.ts'
+import { agentRequest, withRemedy } from './agents.ts'
 import type { Request } from './calls.ts'
 import { changeBy } from './changes.ts'
 import type { Result, WorkflowTask } from './events.ts'
 import type { Journal } from './journal.ts'
 import { type Call, stillHolds } from './reuse.ts'
 
-export type ChildCall = Call<Request<'agent' | 'sh' | 'goal'>>
+type ChildCall = Call<Request<'agent' | 'sh' | 'goal'>>
 
 export interface Scene {
   task: WorkflowTask
@@ -20,8 +20,6 @@ export interface Scene {
   /** Says it once in the workflow's life. */
   warn(text: string): void
 }
-
-export const callIdOf = ({ key }: TaskRecord): string => key.slice(0, key.lastIndexOf('/'))
 
 export function attemptsAt(task: WorkflowTask, { id }: Call): TaskRecord[] {
   const attempts: TaskRecord[] = []
@@ -41,9 +39,8 @@ export async function childFor(scene: Scene, call: ChildCall): Promise<string> {
   const key = `${call.id}/${attempts.length}`
   const blueprint = await blueprintFor(scene, call)
   if (last) await task.replace(last.id)
-  const { op, options } = call.request
-  const placed = { ...blueprint, facts: { ...blueprint.facts, phase: options.phase ?? call.phase } }
-  return op === 'agent' ? spawnAgent(task, key, placed) : task.spawn(key, placed)
+  const placed = { ...blueprint, facts: { ...blueprint.facts, phase: call.phase } }
+  return call.request.op === 'agent' ? spawnAgent(task, key, placed) : task.spawn(key, placed)
 }
 
 /** A child that an earlier pass started and never heard from is kept on the same terms as a saved answer. */
@@ -59,8 +56,20 @@ function serves({ task, journal }: Scene, child: TaskRecord, call: Call): boolea
   return stillHolds({ seq, failed, changed: changeBy(task, child) }, call, pass.retryFailed)
 }
 
+/** Stops, and no longer counts, the children of earlier passes that this one has neither heard from nor waits for. */
+export async function retireUnused({ task, journal }: Scene, open: Call[], which: 'unfinished' | 'all'): Promise<void> {
+  if (journal.passes.length === 1) return
+  const answered = new Set(journal.entries.map(({ answer }) => answer.child))
+  const awaited = new Set(open.map(({ id }) => id))
+  for (const { id, key, status, replaced, openedSeq } of task.children) {
+    const used = openedSeq > journal.pass.seq || answered.has(id) || awaited.has(key.slice(0, key.lastIndexOf('/')))
+    if (!used && !replaced && (which === 'all' || !hasEnded(status))) await task.replace(id)
+  }
+}
+
 async function blueprintFor({ task, services, warn }: Scene, { request }: ChildCall): Promise<Blueprint> {
-  if (request.op === 'agent') return prepareScriptAgent(services, agentRequest(request, warn), task)
+  if (request.op === 'agent')
+    return prepareAgent(services, agentRequest(services, request, warn), task).catch(withRemedy)
   const { label, phase, cache, ...options } = request.options
   const blueprint = await (request.op === 'sh'
     ? task.run.kind('command').prepare({ command: request.command, ...options }, task)

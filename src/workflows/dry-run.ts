@@ -5,7 +5,7 @@ import type { Services } from '../agent/services.ts'
 import { BatonError } from '../kernel/errors.ts'
 import type { Json, Reason } from '../kernel/values.ts'
 import { agentRequest, withRemedy } from './agents.ts'
-import { type Request, readRequest } from './calls.ts'
+import { type Request, readActs, readRequest } from './calls.ts'
 import type { Result } from './events.ts'
 import { errorOf, refusalAt } from './failure.ts'
 import { answerAtOnce, isInstant } from './perform.ts'
@@ -48,15 +48,14 @@ export async function dryRun(services: Services, request: WorkflowRequest): Prom
   const budget = { total: budgetTokens, spent: 0 }
   let calls = 0
 
-  async function rehearseAgent(request: Request<'agent'>, current?: string): Promise<Json> {
-    const { schema, type, model } = agentRequest(request, warn)
+  async function rehearseAgent(request: Request<'agent'>, phase?: string): Promise<Json> {
+    const { schema, type, model } = agentRequest(services, request, warn)
     if (schema) await checkSchema(schema)
     const definition = type ? await findDefinition(services, type).catch(withRemedy) : undefined
     const onOwnLoop = (definition?.provider ?? services.settings.agent) === 'builtin'
     if (model && runModel && onOwnLoop) await services.models.resolve(model)
     if (report.agents.total++ >= maxAgents)
       throw new BatonError('limit', `The script would start more than ${maxAgents} agents (--max-agents).`)
-    const phase = request.options.phase ?? current
     if (phase) phases.set(phase, (phases.get(phase) ?? 0) + 1)
     budget.spent += TOKENS_PER_AGENT
     return schema ? sampleOf(schema) : 'sample'
@@ -87,7 +86,7 @@ export async function dryRun(services: Services, request: WorkflowRequest): Prom
 
   async function rehearse(): Promise<Json> {
     for (let deliveries: Delivery[] = []; ; ) {
-      for (const act of await sandbox.step(deliveries.splice(0))) {
+      for (const act of readActs(await sandbox.step(deliveries.splice(0)))) {
         if (act.type === 'return') return act.value ?? null
         if (act.type === 'fail') throw errorOf(act)
         if (act.type === 'phase') phases.set(act.title, phases.get(act.title) ?? 0)

@@ -33,6 +33,8 @@ declare module '../kernel/events.ts' {
     'workflow.answer': Result & { call: number; id: string; budget: Budget }
     /** The answer at this position in the log was delivered again. */
     'workflow.reuse': { call: number; answer: number; budget: Budget }
+    /** The call with this id paused the run. */
+    'workflow.paused': { id: string }
     /** This many of the pass's `log` and `phase` calls have been passed on. */
     'workflow.told': { count: number }
     /** The intent to run a script's command. */

@@ -16,7 +16,11 @@ export const workflows: FamilyFactory = (services) => {
   const workflow: Kind<WorkflowSpec, WorkflowRequest> = {
     inbox: 'messages',
     prepare: async (request, parent) => (await import('./prepare.ts')).prepareWorkflow(services, request, parent),
-    run: async (task) => (await import('./run.ts')).runWorkflow(services, task),
+    async run(task) {
+      // Read at once, since any task's progress resets it.
+      const afterCrash = task.run.record.crashes > 0
+      return (await import('./run.ts')).runWorkflow(services, task, afterCrash)
+    },
   }
   const command: Kind<CommandSpec, CommandSpec> = {
     inbox: 'none',

@@ -33,6 +33,8 @@ export class Journal {
   /** The latest answer to each call of the earlier passes, in the order of delivery. */
   saved = new Map<string, Answer>()
   told = 0
+  /** The ids of the calls that have paused the run. */
+  readonly pauses = new Set<string>()
   readonly warnings = new Set<string>()
   readonly #log: readonly Event[]
 
@@ -66,6 +68,9 @@ export class Journal {
         this.#enter(event, answer)
         break
       }
+      case 'workflow.paused':
+        this.pauses.add(event.id)
+        break
       case 'workflow.told':
         this.told = event.count
         break

@@ -10,10 +10,9 @@
  */
 import type { Services } from '../agent/services.ts'
 import { BatonError } from '../kernel/errors.ts'
-import type { TaskRecord } from '../kernel/task-state.ts'
-import { hasEnded, type Json, tokensOf } from '../kernel/values.ts'
-import { digestOf, readRequest } from './calls.ts'
-import { callIdOf, type Scene } from './children.ts'
+import { type Json, tokensOf } from '../kernel/values.ts'
+import { digestOf, readActs, readRequest } from './calls.ts'
+import { retireUnused, type Scene } from './children.ts'
 import type { Result, WorkflowTask } from './events.ts'
 import { errorOf, refusalAt } from './failure.ts'
 import { deliveryOf, type Journal } from './journal.ts'
@@ -22,6 +21,9 @@ import { type Call, Reuse, stillHolds } from './reuse.ts'
 import { Scratch } from './scratch.ts'
 import { type Act, type Budget, type Called, DEADLOCK, type Narration } from './vm/protocol.ts'
 import { openSandbox } from './vm/thread.ts'
+
+/** A long replay goes in pieces, so that all its prompts are never in memory at once. */
+const STEP_DELIVERIES = 500
 
 export const budgetOf = ({ run }: WorkflowTask): Budget => ({
   total: run.settings.budgetTokens,
@@ -64,15 +66,14 @@ export class Pass implements Scene {
     const { limits } = task.run.settings
     const sandbox = openSandbox({ script: journal.script, args: task.spec.args, budget: journal.pass.budget, limits })
     try {
-      for (let delivered = 0; ; await this.#journalMore()) {
-        const deliveries = journal.entries.slice(delivered).map(deliveryOf)
+      for (let delivered = 0; ; ) {
+        const deliveries = journal.entries.slice(delivered, delivered + STEP_DELIVERIES).map(deliveryOf)
         delivered += deliveries.length
-        const returned = await this.#hear(await task.attempt.until(sandbox.step(deliveries)))
+        const returned = await this.#hear(readActs(await task.attempt.until(sandbox.step(deliveries))))
+        if (!returned && delivered < journal.entries.length) continue
         if (this.#toReplay.size) throw DIVERGED
-        if (!returned) continue
-        this.#open.clear()
-        await this.#retire('all')
-        return returned.value ?? null
+        if (returned) return await this.#finish(returned.value)
+        await this.#journalMore()
       }
     } finally {
       sandbox.close()
@@ -81,6 +82,14 @@ export class Pass implements Scene {
 
   warn = (text: string): void => {
     if (!this.journal.warnings.has(text)) this.task.say(text, 'warning')
+  }
+
+  async #finish(value: Json = null): Promise<Json> {
+    // Agents that the script did not wait for are shown as cancelled, even if it returned in the same breath.
+    this.#queued = this.journal.saved.size ? [] : this.#queued.filter(({ request }) => request.op === 'agent')
+    await this.#beginQueued()
+    await retireUnused(this, [], 'all')
+    return value
   }
 
   async #hear(acts: Act[]): Promise<{ value?: Json } | undefined> {
@@ -187,16 +196,11 @@ export class Pass implements Scene {
   /** One at a time, so that children's ids are in the order of the calls. */
   async #beginQueued(): Promise<void> {
     const { task } = this
-    const { record, settings } = task.run
     const calls = this.#queued.splice(0)
-    await this.#retire((record.tallies.agent?.total ?? 0) + calls.length > settings.maxAgents ? 'all' : 'unfinished')
+    await this.#makeRoomFor(calls)
     for (const call of calls) {
       const { request } = call
       if (!this.#open.has(call.number) || isInstant(request)) continue
-      if (request.op === 'pause') {
-        this.#journal([[call, {}]])
-        return task.pause({ code: request.code, message: `${request.message}\nTo go on: baton resume ${task.run.id}` })
-      }
       const wait = await begin(this, call, request).catch((error) => Promise.reject(refusalAt(call.stack, error)))
       void wait()
         .then(
@@ -207,18 +211,13 @@ export class Pass implements Scene {
     }
   }
 
-  /** Stops, and no longer counts, the children of earlier passes that this one has not asked for. */
-  async #retire(which: 'unfinished' | 'all'): Promise<void> {
-    const { task, journal } = this
-    const done = this.#open.size > 0 && (this.#retired === 'all' || this.#retired === which)
-    if (done || journal.passes.length === 1) return
+  /** What an edit has dropped must not go on spending, nor keep its replacement from starting under the cap. */
+  async #makeRoomFor(calls: Call[]): Promise<void> {
+    const { record, settings } = this.task.run
+    const which = (record.tallies.agent?.total ?? 0) + calls.length > settings.maxAgents ? 'all' : 'unfinished'
+    if (this.#retired === 'all' || this.#retired === which) return
     this.#retired = which
-    const answered = new Set(journal.entries.map(({ answer }) => answer.child))
-    const awaited = new Set([...this.#open.values()].map(({ id }) => id))
-    const isUnused = (child: TaskRecord) =>
-      child.openedSeq < journal.pass.seq && !answered.has(child.id) && !awaited.has(callIdOf(child))
-    for (const child of task.children.filter(isUnused))
-      if (!child.replaced && (which === 'all' || !hasEnded(child.status))) await task.replace(child.id)
+    await retireUnused(this, [...this.#open.values()], which)
   }
 
   /** With nobody attached, all that can be done without the answers is done first. */

@@ -12,7 +12,7 @@ import type { Scratch } from './scratch.ts'
 
 /** A call that takes no time. It is answered before anything else, so it never disturbs the order of the others. */
 export type Instant = Request<'workflow' | 'scratch.read' | 'scratch.write'>
-type Lasting = Request<'agent' | 'sh' | 'goal' | 'ask' | 'gitDiff'>
+type Lasting = Exclude<Request, Instant>
 
 export const isInstant = (request: Request): request is Instant =>
   request.op === 'workflow' || request.op.startsWith('scratch.')
@@ -46,6 +46,15 @@ export async function begin(scene: Scene, call: Call, request: Lasting): Promise
         return { value: task.answerTo(key) }
       }
     }
+    case 'pause':
+      if (!scene.journal.pauses.has(call.id)) {
+        task.write({ type: 'workflow.paused', id: call.id })
+        const message = `${request.message}\nTo go on: baton resume ${task.run.id}`
+        // Whatever its code, no person asked for it, so what is in flight is awaited and kept.
+        task.run.pause({ code: request.code, message }, { now: false })
+        task.attempt.check()
+      }
+      return async () => ({})
     case 'gitDiff':
       return () => catchable(() => diffSince(services, services.workspace.at(task.scope), request.since ?? 'HEAD'))
     default: {

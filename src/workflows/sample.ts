@@ -61,7 +61,7 @@ export function sampleOf(schema: JsonSchema, root = schema, depth = 0): Json {
 }
 
 function numberIn({ type, minimum, maximum, exclusiveMinimum, exclusiveMaximum }: JsonSchema): number {
-  const step = type === 'integer' ? 1 : 0.001
+  const step = [type].flat().includes('integer') ? 1 : 0.001
   const least = asNumber(minimum, asNumber(exclusiveMinimum, -Infinity) + step)
   const most = asNumber(maximum, asNumber(exclusiveMaximum, Infinity) - step)
   return Math.min(Math.max(1, least), most)

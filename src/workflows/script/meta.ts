@@ -16,8 +16,8 @@ export function readMeta(node: Expression, refuse: Refuse): Meta {
   }
   const name = text('name')?.trim() || refuse(node, '`meta` needs a `name`.')
   const phases = meta.phases ?? []
-  const titles = Array.isArray(phases) && phases.map((phase) => (isObject(phase) ? (phase.title ?? phase.name) : phase))
-  if (!titles || !titles.every((title) => typeof title === 'string'))
+  const titles = [phases].flat().map((phase) => (isObject(phase) ? (phase.title ?? phase.name) : phase))
+  if (!Array.isArray(phases) || !titles.every((title) => typeof title === 'string'))
     return refuse(node, '`meta.phases` must be a list such as [{ title: "Scan" }, { title: "Fix" }].')
   return { name, description: text('description'), whenToUse: text('whenToUse'), phases: titles }
 }
@@ -27,7 +27,8 @@ const isObject = (value: Json): value is Record<string, Json> =>
 
 function literal(given: Node, refuse: Refuse): Json {
   const node = given as Expression
-  const computed = (part: Node) => refuse(part, '`meta` must be a literal, with no variable, call, spread or ${}.')
+  const computed = (part: Node) =>
+    refuse(part, '`meta` must be a literal, with no variable, call, spread or substitution.')
   const of = (part: Node | null) => literal(part ?? computed(node), refuse)
   switch (node.type) {
     case 'Literal':

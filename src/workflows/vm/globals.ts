@@ -37,6 +37,7 @@ export function launch(outside: Outside, launchJson: string): (deliveryJson: str
 
   const act = (what: Act) => outside.act(stringify(what))
   const here = () => new Error().stack ?? ''
+  const titled = ({ prefix }: Frame, title: unknown) => `${prefix}${title}`.slice(0, 200)
   const never = () => new Promise<never>(() => {})
 
   /** Ends the run from outside the script, so that no `catch` can swallow it. */
@@ -53,9 +54,13 @@ export function launch(outside: Outside, launchJson: string): (deliveryJson: str
   }
 
   function copy(value: unknown, what: string): Json | undefined {
+    const json = encode(value, what)
+    return json === undefined ? undefined : parse(json)
+  }
+
+  function encode(value: unknown, what: string): string | undefined {
     try {
-      const json: string | undefined = stringify(value, faithful)
-      return json === undefined ? undefined : parse(json)
+      return stringify(value, faithful)
     } catch (error) {
       return void refuse(`${what} must be JSON: ${(error as Error).message}`, 'invalid', (error as Error).stack)
     }
@@ -73,8 +78,11 @@ export function launch(outside: Outside, launchJson: string): (deliveryJson: str
     if (frame.ended) return never()
     const stack = here()
     const number = calls++
-    const checked = copy(request, `The arguments of ${request.op}()`) as Called['request']
-    act({ type: 'call', request: checked, phase: frame.phase, after: delivered, stack })
+    const own = (request.options as { phase?: unknown } | undefined)?.phase
+    const phase = own ? titled(frame, own) : frame.phase
+    const json = encode(request, `The arguments of ${request.op}()`)
+    const called: Omit<Called, 'request'> = { type: 'call', phase, after: delivered, stack }
+    outside.act(`${stringify(called).slice(0, -1)},"request":${json}}`)
     frame.open.add(number)
     return new Promise((resolve, reject) => {
       waiting.set(number, ({ value = null, error }) => {
@@ -169,7 +177,7 @@ export function launch(outside: Outside, launchJson: string): (deliveryJson: str
       console: { log, info: log, debug: log, warn, error: warn },
       phase(title: unknown) {
         if (typeof title !== 'string' && typeof title !== 'number') return void refuse('phase() takes a title.')
-        frame.phase = `${frame.prefix}${title}`.slice(0, 200)
+        frame.phase = titled(frame, title)
         act({ type: 'phase', title: frame.phase })
       },
       budget: Object.freeze({

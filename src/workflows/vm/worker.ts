@@ -85,6 +85,7 @@ async function open(given: Launch): Promise<(step: Step) => string> {
   function turn(begin: () => void): void {
     if (ended) return
     Atomics.add(turns, 0, 1)
+    chars = 0
     deadline = performance.now() + limits.scriptSpinMs
     try {
       begin()
@@ -96,7 +97,6 @@ async function open(given: Launch): Promise<(step: Step) => string> {
 
   return (step) => {
     acts = []
-    chars = 0
     if (step.launch) turn(start)
     for (const delivery of step.deliveries)
       turn(() =>
