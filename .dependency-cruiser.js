@@ -1,7 +1,7 @@
 // Imports run one way, from the first layer to the last. See docs/architecture.md.
 const LAYERS = [
   ['cli'],
-  ['mcp', 'acp', 'dashboard', 'demo'],
+  ['mcp', 'acp', 'dashboard'],
   ['index.ts'],
   ['library'],
   ['subagents', 'jobs', 'workflows', 'goals', 'vendors', 'cluster', 'traces'],

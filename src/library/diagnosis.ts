@@ -134,3 +134,5 @@ const vendor = (services: Services, { command, npm }: Installable, provider: str
       return { status: 'warning', ...parted(`${version}; ${messageOf(error)}`) }
     }
   })
+
+export { sandboxState }
