@@ -50,7 +50,7 @@ async function applyAtEnd(task: AgentTask, services: Services, outcome: Outcome)
   const target = parent && OwnedWorktree.of(parent.id, task, services)
   try {
     await target?.open()
-    await services.change(task, () => applyFor(task.run, services, task.id, parent))
+    await applyFor(task, services, task.id, parent)
     return outcome
   } catch (error) {
     if (!(error instanceof BatonError && ['conflict', 'denied', 'unsupported'].includes(error.code))) throw error

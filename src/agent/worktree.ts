@@ -152,12 +152,15 @@ function noteWorktree({ tree }: Run, id: string, next: (fact: Worktree) => Workt
   })
 }
 
-/** Merges a task's saved changes into the folder of `caller`, within its permissions. The root's caller is the run. */
-export async function applyFor(run: Run, services: Services, id: string, caller?: TaskRecord): Promise<Change[]> {
+/** Has `task` merge the saved changes of `id` into the folder of `caller`, by default the run, within its permissions. */
+export async function applyFor(task: Task, services: Services, id: string, caller?: TaskRecord): Promise<Change[]> {
+  const { run } = task
   const [parent] = run.tree.ancestors(id)
   const delivery = deliveryOf(run.tree.get(id), parent, caller?.scope.tree)
   if (!delivery) return []
-  const changes = await applyDelivery(await openGit(services), delivery, services.workspace.at(caller?.scope ?? {}))
+  const [git, place] = [await openGit(services), services.workspace.at(caller?.scope ?? {})]
+  const changes = await services.change(task, () => applyDelivery(git, delivery, place))
+  // Only now, since a worker has stored the merged files when `change` returns.
   if (delivery.into === parent?.scope.tree) await noteWorktree(run, id, (fact) => ({ ...fact, applied: delivery.to }))
   return changes
 }

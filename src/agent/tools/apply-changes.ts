@@ -15,7 +15,7 @@ export const applyChanges = defineTool({
       throw new BatonError('invalid', `${id} has no worktree of its own, so there is nothing to apply.${others}`)
     }
     if (!hasEnded(status)) throw new BatonError('invalid', `${id} is still working. Wait for it with task_output.`)
-    const changes = await (await import('../worktree.ts')).applyFor(task.run, services, id, task.record)
+    const changes = await (await import('../worktree.ts')).applyFor(task, services, id, task.record)
     if (!changes.length) return `Nothing to apply: your files already have all that ${id} changed.`
     return [`Applied the changes of ${id}:`, ...changes.map((change) => `${change.status} ${change.path}`)].join('\n')
   },

@@ -5,7 +5,7 @@ import { findOwnProgram } from '../paths.ts'
 /** A path as git stores it: its bytes, one to a character, since a file's name need not be UTF-8. */
 export type RawPath = string
 
-export const rawPath = (text: string): RawPath => Buffer.from(text).toString('latin1')
+const rawPath = (text: string): RawPath => Buffer.from(text).toString('latin1')
 export const pathText = (raw: RawPath): string => Buffer.from(raw, 'latin1').toString()
 export const onDisk = (folder: string, raw: RawPath): Buffer => Buffer.from(`${rawPath(folder)}/${raw}`, 'latin1')
 

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { BatonError, messageOf } from '../../kernel/errors.ts'
 import { entryAt, orNothing } from '../paths.ts'
 import type { GitCommand, RawPath } from './command.ts'
 import { outerIgnores } from './ignores.ts'
@@ -75,10 +76,12 @@ export class Folder {
       try {
         return await this.withIndex((git, index) => this.#update(git, index))
       } catch (error) {
+        if (/open\(".*"\): Permission denied/.test(messageOf(error)))
+          throw new BatonError('unavailable', `Make this file readable, or add it to .gitignore. ${messageOf(error)}`)
         if (attempt === ATTEMPTS) throw error
         // A file may have changed while git read it. If not, the index is damaged or names objects that were pruned.
         this.#last = undefined
-        if (attempt > 1 && this.path === this.#store.workspace.root) fs.rmSync(this.index, { force: true })
+        if (attempt > 1) fs.rmSync(this.index, { force: true })
       }
     }
   }

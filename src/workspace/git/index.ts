@@ -22,7 +22,7 @@ import {
 } from './history.ts'
 import { type GitOptions, openStore, type Store } from './store.ts'
 
-export type { Change, DiffOptions }
+export type { Change }
 
 /** One run's git. `root` is a `Place`'s, by default the workspace. What git cannot do rejects as `unavailable`. */
 export interface Git {

@@ -3,6 +3,7 @@ import path from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { range } from '../../../test/world.ts'
 import { project } from './folder.cases.ts'
+import { addWorktree, startingPoint } from './worktree.ts'
 
 describe('a snapshot', () => {
   test('holds uncommitted and untracked files, not ignored ones, and leaves the index, branch and stash alone', async () => {
@@ -98,6 +99,8 @@ describe('a snapshot', () => {
       const program = `touch "${p.root}/ran"; cat`
       for (const key of ['filter.x.clean', 'filter.x.smudge', 'core.fsmonitor', 'diff.external', 'diff.x.textconv'])
         p.git('-C', folder, 'config', key, program)
+      p.git('-C', folder, 'config', 'hook.x.command', program)
+      p.git('-C', folder, 'config', 'hook.x.event', 'reference-transaction')
       for (const hook of ['post-index-change', 'reference-transaction', 'post-checkout'])
         fs.writeFileSync(p.at(`${folder}/.git/hooks/${hook}`), `#!/bin/sh\n${program}\n`, { mode: 0o755 })
     }
@@ -129,9 +132,9 @@ describe('a snapshot', () => {
     expect((await git.diff(before, after, { paths: [':(glob)*'] })).match(/^diff/gm)).toHaveLength(1)
   })
 
-  test('leaves out a sandbox’s placeholders, and a home inside the workspace', async () => {
+  test('leaves out a sandbox’s placeholders, a half-written draft, and a home inside the workspace', async () => {
     const p = project({ a: '' })
-    p.sh('mkdir .claude; touch .bashrc .claude/agents .gitkeep; chmod 444 .bashrc .claude/agents')
+    p.sh('mkdir .claude; touch .bashrc .claude/agents .gitkeep .baton-x.tmp; chmod 444 .bashrc .claude/agents')
     expect(await (await p.open({ home: p.at('my [home]') })).names()).toEqual(['.gitkeep', 'a'])
   })
 
@@ -152,6 +155,24 @@ describe('a snapshot', () => {
     const git = await p.open({ env: { GIT_DIR: other.at('.git'), GIT_INDEX_FILE: other.at('.git/index') } })
     await git.pin('x', await git.snapshot())
     expect([p.git('ls-tree', '--name-only', 'refs/baton/r/x'), other.git('status', '-s')]).toEqual(['a\n', ''])
+  })
+
+  test.skipIf(process.getuid() === 0)('is refused, with the remedy, if a file cannot be read', async () => {
+    const p = project()
+    p.sh('echo x > locked; chmod 0 locked')
+    await expect((await p.open()).snapshot()).rejects.toThrow(/add it to .gitignore.*locked/)
+  })
+
+  test('of a shallow clone gives a worktree and a copy that history', async () => {
+    const p = project({ a: '' })
+    p.git('commit', '-q', '--allow-empty', '-m', 'Second')
+    p.git('clone', '-q', '--depth=1', `file://${p.repo}`, '../shallow')
+    p.write('../shallow/b', '')
+    const git = await p.open({ cwd: '../shallow' })
+    await addWorktree(git, 'wt-a', await startingPoint(git))
+    await git.makeCopy('copy', await git.snapshot())
+    for (const name of ['wt-a', 'copy'])
+      expect(p.sh('git log --format=%s', git.workspace.treePath(name))).toBe('Uncommitted changes\nSecond\n')
   })
 
   test('can be taken by two processes at once', async () => {

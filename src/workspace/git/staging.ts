@@ -11,9 +11,14 @@ export const statAt = (folder: string, raw: RawPath): fs.Stats | undefined =>
 const isPlaceholder = (raw: RawPath, stats: fs.Stats) =>
   stats.size === 0 && (stats.mode & 0o222) === 0 && /(^|\/)\./.test(raw)
 
+const belongs = (raw: RawPath, stats: fs.Stats) =>
+  stats.isSymbolicLink() || (stats.isFile() && !isPlaceholder(raw, stats))
+
 /** The usual ignore rules, and these paths whatever any `.gitignore` says. */
 export const excluding = (hidden: string[]): string[] => [
   '--exclude-standard',
+  // A file tool's draft, which a crash can leave behind.
+  '--exclude=.baton-*.tmp',
   ...hidden.map((file) => `--exclude=/${file.replace(/[\\*?[ ]/g, '\\$&')}`),
 ]
 
@@ -61,10 +66,9 @@ export class Staging {
     let folders = 0
     for (const raw of paths) {
       const stats = isReachable(raw) ? statAt(this.folder, raw) : undefined
-      if (stats && isPlaceholder(raw, stats)) continue
       this.rulesChanged ||= raw.endsWith('.gitignore')
       if (stats?.isDirectory()) folders++
-      if (!stats?.isFile() && !stats?.isSymbolicLink()) gone.push(raw)
+      if (!stats || !belongs(raw, stats)) gone.push(raw)
       else {
         files.push(raw)
         if (Date.now() - stats.ctimeMs < 1000 && Math.floor(stats.mtimeMs / 1000) < Math.floor(stats.ctimeMs / 1000))

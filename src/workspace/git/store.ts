@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
+import os from 'node:os'
 import path from 'node:path'
 import { BatonError } from '../../kernel/errors.ts'
 import type { Settings } from '../../kernel/settings.ts'
@@ -95,6 +96,8 @@ export function formatOf(repository?: Repository): string {
 function configOf(repository?: Repository): string {
   const inherited = (key: string, usual: boolean) =>
     `${key} = ${JSON.stringify(repository?.config.get(`core.${key}`) ?? `${usual}`)}`
+  // Writing files side by side costs more in all, so it pays only with cores to spare.
+  const workers = Math.min(8, Math.ceil(os.availableParallelism() / 2))
   const isMac = process.platform === 'darwin'
   return [
     formatOf(repository),
@@ -102,7 +105,7 @@ function configOf(repository?: Repository): string {
     ...['excludesFile = /dev/null', 'attributesFile = /dev/null', 'quotePath = false', 'protectNTFS = false'],
     ...['logAllRefUpdates = false', 'bigFileThreshold = 32m', '[pack]', 'compression = 1'],
     ...['[user]', 'name = Baton', 'email = baton@localhost'],
-    ...['[checkout]', 'workers = 0', '[merge]', 'directoryRenames = false', ''],
+    ...['[checkout]', `workers = ${workers}`, '[merge]', 'directoryRenames = false', ''],
   ].join('\n')
 }
 
