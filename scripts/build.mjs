@@ -1,6 +1,7 @@
 // Bundles the package into dist/. Code that is imported with `import()` stays in chunks that load on demand.
 import { existsSync } from 'node:fs'
 import { build } from 'esbuild'
+import { buildDashboard } from './build-dashboard.mjs'
 import { leanSdk } from './lean-sdk.mjs'
 
 // Apart, because the library exports all of zod, and the programs would pay to load it.
@@ -28,4 +29,7 @@ const bundle = (entryPoints) =>
     logLevel: 'warning',
   })
 
-await Promise.all(BUNDLES.filter((entries) => Object.values(entries).every(existsSync)).map(bundle))
+await Promise.all([
+  ...BUNDLES.filter((entries) => Object.values(entries).every(existsSync)).map(bundle),
+  buildDashboard(),
+])

@@ -1,3 +1,32 @@
-import type { Command } from 'commander'
+import { type Command, InvalidArgumentError } from 'commander'
+import { openBaton } from '../library.ts'
+import { type CommonFlags, withCommonFlags } from '../options.ts'
+import { print, printError, printJson } from '../output.ts'
 
-export function uiCommands(_program: Command): void {}
+/** Fixed, so that a bookmark and an open page still work after a restart. */
+const PORT = 4870
+
+function portOf(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) < 2 ** 16) return Number(text)
+  throw new InvalidArgumentError('Expected a number up to 65535, or 0 for any free port.')
+}
+
+export function uiCommands(program: Command): void {
+  withCommonFlags(program.command('ui'))
+    .description('serve the dashboard on this machine, and print its URL')
+    .option('--port <n>', 'where to listen; 0 picks a free port', portOf, PORT)
+    .option('--new-token', 'replace the token, which locks out every browser that has the old one')
+    .action(async (flags: CommonFlags & { port: number; newToken?: boolean }) => {
+      const [{ serveDashboard }, { homeOf }] = await Promise.all([
+        import('../../dashboard/server.ts'),
+        import('../../config/home.ts'),
+      ])
+      const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve))
+      const { url, close } = await serveDashboard(openBaton(flags.C), { ...flags, home: homeOf(process.env) })
+      if (flags.json) printJson({ url })
+      else print(url)
+      printError('Whoever has this URL can read and steer your runs. Ctrl-C stops the dashboard, and no run.')
+      await stopped
+      await close()
+    })
+}

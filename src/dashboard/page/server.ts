@@ -1,0 +1,76 @@
+// Talking to the server. The token is in this origin's storage and not in a cookie, which other ports would be sent.
+import { signal } from '@preact/signals'
+import { useEffect, useRef, useState } from 'preact/hooks'
+
+const TOKEN = 'baton-token'
+const RETRY_MS = 1000
+
+export const connection = signal<'open' | 'lost' | 'locked'>('open')
+/** Counts the person's commands. All that is shown is read again after each. */
+const commands = signal(0)
+
+/** Takes the token out of the address, so that a link can be shared or bookmarked without it. */
+export function keepToken(): void {
+  const url = new URL(location.href)
+  const token = url.searchParams.get('token')
+  if (!token) return
+  localStorage.setItem(TOKEN, token)
+  url.searchParams.delete('token')
+  history.replaceState(null, '', url)
+}
+
+/** With a body it is a POST. Rejects with words for a person. */
+export async function request<T>(path: string, body?: object): Promise<T> {
+  const headers = { authorization: `Bearer ${encodeURIComponent(localStorage.getItem(TOKEN) ?? '')}` }
+  const method = body ? 'POST' : 'GET'
+  const response = await fetch(`/api/${path}`, { method, headers, body: JSON.stringify(body) }).catch(() => {})
+  connection.value = response ? (response.status === 401 ? 'locked' : 'open') : 'lost'
+  if (!response) throw new Error('The dashboard’s server does not answer. Start it with: baton ui')
+  const answer = await response.json()
+  if (!response.ok) throw new Error(answer.message)
+  return answer
+}
+
+export const command = <T>(path: string, body: object = {}): Promise<T> =>
+  request<T>(path, body).finally(() => commands.value++)
+
+export interface Loaded<T> {
+  value?: T
+  error?: string
+}
+
+/**
+ * Calls `load` with its last value: at first, whenever `on` changes, every so often if asked, and until the server is
+ * back. Calls never overlap, and the last value stays through a failure.
+ */
+export function useLoaded<T>(load: (last?: T) => Promise<T>, on: unknown[], everyMs?: number): Loaded<T> {
+  const [loaded, setLoaded] = useState<Loaded<T>>({})
+  const loop = useRef({ load, wake: () => {}, over: false }).current
+  loop.load = load
+
+  useEffect(() => loop.wake(), [...on, commands.value])
+  useEffect(() => {
+    const keepLoading = async () => {
+      for (let value: T | undefined; !loop.over; ) {
+        const woken = new Promise<void>((resolve) => (loop.wake = resolve))
+        let waitMs = everyMs
+        try {
+          value = await loop.load(value)
+          setLoaded({ value })
+        } catch (error) {
+          setLoaded({ value, error: (error as Error).message })
+          if (connection.value !== 'open') waitMs = RETRY_MS
+        }
+        const timer = waitMs && setTimeout(loop.wake, waitMs)
+        await woken
+        clearTimeout(timer)
+      }
+    }
+    void keepLoading()
+    return () => {
+      loop.over = true
+      loop.wake()
+    }
+  }, [])
+  return loaded
+}

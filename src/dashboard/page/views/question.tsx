@@ -1,0 +1,71 @@
+import type { Question } from '../../../kernel/events.ts'
+import type { Json } from '../../../kernel/values.ts'
+import { isLive, type TaskSummary } from '../../../library/summary.ts'
+import { spelledOut, valueText } from '../../../library/words.ts'
+import { Action, say } from '../parts/action.tsx'
+import { Callout } from '../parts/callout.tsx'
+import { Composer } from '../parts/composer.tsx'
+import { Few, TaskLink } from '../parts/layout.tsx'
+import { command } from '../server.ts'
+import type { RunView } from '../use-run.ts'
+
+export function Questions({ run, tasks }: { run: RunView; tasks: TaskSummary[] }) {
+  const open = tasks.flatMap((task) => task.questions?.map((question) => ({ task, question })) ?? [])
+  return (
+    <Few
+      items={open}
+      first={3}
+      each={(each) => <Asked key={`${each.task.id} ${each.question.key}`} run={run} {...each} />}
+    />
+  )
+}
+
+/** Nothing of it is cut or hidden, and the reply names it by its key: a person agrees to what they saw, and no more. */
+function Asked({ run, task, question }: { run: RunView; task: TaskSummary; question: Question }) {
+  const { key, kind, schema } = question
+  const text = spelledOut(question.text)
+  async function reply(verb: string, value?: Json) {
+    await command(`tasks/${task.id}/${verb}`, { key, value })
+    if (!isLive(run.status)) say('Stored. Resume the run to go on.')
+  }
+
+  if (kind === 'approval') {
+    const [why, ...lines] = text.split('\n')
+    const actions = (
+      <>
+        <Action act={() => reply('deny')}>Deny</Action>
+        <Action act={() => reply('approve')} primary>
+          Approve
+        </Action>
+      </>
+    )
+    return (
+      <Callout state="asking" title={[<TaskLink key="" task={task} />, ' needs your approval']} actions={actions}>
+        <p>{why}</p>
+        <pre class="output whole">{lines.join('\n')}</pre>
+      </Callout>
+    )
+  }
+
+  const choices = Array.isArray(schema?.enum) ? schema.enum : schema?.type === 'boolean' ? [true, false] : undefined
+  const form = schema && schema.type !== 'string' ? `JSON that fits ${JSON.stringify(schema)}` : undefined
+  return (
+    <Callout state="asking" title={[<TaskLink key="" task={task} />, ' asks']}>
+      <p>{text}</p>
+      {choices ? (
+        <div class="buttons">
+          {choices.map((choice) => (
+            <Action key={JSON.stringify(choice)} act={() => reply('answer', choice)}>
+              {answerText(choice)}
+            </Action>
+          ))}
+        </div>
+      ) : (
+        <Composer label="Your answer" verb="Answer" hint={form} submit={(value) => reply('answer', value)} />
+      )}
+    </Callout>
+  )
+}
+
+export const answerText = (value: Json): string =>
+  typeof value === 'boolean' ? (value ? 'Yes' : 'No') : valueText(value) || 'None'

@@ -1,0 +1,71 @@
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
+import { isLive, type TaskSummary } from '../../../library/summary.ts'
+import type { TranscriptPage } from '../../transcript.ts'
+import { doingOf, stateOf } from '../model/states.ts'
+import { Pending } from '../parts/layout.tsx'
+import { Mark } from '../parts/marks.tsx'
+import { request, useLoaded } from '../server.ts'
+import type { RunView } from '../use-run.ts'
+import { EntryView } from './entry.tsx'
+
+const PAGE = 200
+const AT_THE_END_PX = 40
+
+type Shown = TranscriptPage & { wanted: number }
+
+/** The last `wanted` entries. While a person reads further up, none is dropped from under them. */
+async function caughtUp(task: string, wanted: number, following: boolean, last?: Shown): Promise<Shown> {
+  const read = (query: string) => request<TranscriptPage>(`tasks/${task}/transcript?${query}`)
+  if (last?.wanted !== wanted) return { ...(await read(`last=${wanted}`)), wanted }
+  const { entries: fresh, after } = await read(`after=${last.after}`)
+  if (!fresh.length) return { ...last, after }
+  const entries = [...new Map([...last.entries, ...fresh].map((entry) => [entry.id, entry])).values()]
+  const dropped = following ? Math.max(0, entries.length - wanted) : 0
+  return { entries: entries.slice(dropped), earlier: last.earlier + dropped, after, wanted }
+}
+
+/** It opens at the end, and stays there as the task goes on unless the person has scrolled away. */
+export function Transcript({ run, task }: { run: RunView; task: TaskSummary }) {
+  const [wanted, setWanted] = useState(PAGE)
+  const box = useRef<HTMLDivElement>(null)
+  const following = useRef(true)
+  const { value, error } = useLoaded<Shown>(
+    (last) => caughtUp(task.id, wanted, following.current, last),
+    [run.seq, wanted],
+  )
+  useLayoutEffect(() => {
+    if (following.current) box.current?.scrollTo({ top: box.current.scrollHeight })
+  }, [value?.entries, task])
+
+  const live = isLive(task.status)
+  const views = useMemo(
+    () =>
+      value?.entries.map((entry, index, all) => (
+        <EntryView key={entry.id} entry={entry} previous={all[index - 1]} live={live} />
+      )),
+    [value?.entries, live],
+  )
+  if (!value) return <Pending what="the transcript" error={error} />
+
+  function onScroll({ target }: Event) {
+    const { scrollHeight, scrollTop, clientHeight } = target as HTMLElement
+    following.current = scrollHeight - scrollTop - clientHeight < AT_THE_END_PX
+  }
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and so must take the keyboard
+    <div class="transcript scroll" role="log" aria-live="off" tabIndex={0} ref={box} onScroll={onScroll}>
+      {value.earlier > 0 && (
+        <button type="button" onClick={() => setWanted(value.entries.length + PAGE)}>
+          Show earlier entries ({value.earlier})
+        </button>
+      )}
+      {views}
+      {live && stateOf(task) !== 'asking' && (
+        <p class="item quiet">
+          <Mark state={stateOf(task)} />
+          {doingOf(task) || 'working'}
+        </p>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,80 @@
+// Who may reach the dashboard, and the page's files. The page holds no data: all of that is behind the token.
+import { once } from 'node:events'
+import fs from 'node:fs'
+import { createServer } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import path from 'node:path'
+import { getRequestListener } from '@hono/node-server'
+import { Hono } from 'hono'
+import { secureHeaders } from 'hono/secure-headers'
+import { timingSafeEqual } from 'hono/utils/buffer'
+import { getMimeType } from 'hono/utils/mime'
+import { BatonError, messageOf } from '../kernel/errors.ts'
+import { packageFile } from '../kernel/package.ts'
+import type { Baton } from '../library/baton.ts'
+import { api } from './api.ts'
+import { tokenIn } from './token.ts'
+
+const ADDRESS = '127.0.0.1'
+/** With any port, since a tunnel may change it. Another name is another site's, pointed at this address. */
+const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i
+
+const [SELF, NONE] = [["'self'"], ["'none'"]]
+const POLICY = {
+  ...{ defaultSrc: NONE, baseUri: NONE, formAction: NONE, frameAncestors: NONE },
+  ...{ scriptSrc: SELF, styleSrc: SELF, fontSrc: SELF, imgSrc: SELF, connectSrc: SELF },
+  ...{ requireTrustedTypesFor: ["'script'"], trustedTypes: NONE },
+}
+
+function application(baton: Baton, token: string): Hono {
+  const app = new Hono()
+  app.use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false, xFrameOptions: 'DENY' }))
+  app.use(async (c, next) => {
+    if (!OWN_HOST.test(c.req.header('host') ?? '')) return c.text('The dashboard answers only to localhost.', 403)
+    c.header('cache-control', 'no-store')
+    return next()
+  })
+  app.use('/api/*', async (c, next) => {
+    const given = c.req.header('authorization')?.replace(/^bearer +/i, '') ?? ''
+    if (await timingSafeEqual(given, token)) return next()
+    const message = 'This needs the token in the URL that `baton ui` prints.'
+    return c.json({ code: 'denied', message }, 401, { 'www-authenticate': 'Bearer' })
+  })
+  app.route('/api', api(baton))
+
+  const folder = packageFile('dist/dashboard')
+  for (const name of fs.readdirSync(folder)) {
+    const content = new Uint8Array(fs.readFileSync(path.join(folder, name)))
+    const paths = name === 'index.html' ? ['/', '/runs/:id', '/tasks/:id'] : [`/${name}`]
+    app.on('GET', paths, (c) => c.body(content, 200, { 'content-type': getMimeType(name) ?? 'text/plain' }))
+  }
+  return app
+}
+
+interface DashboardOptions {
+  /** Where the token is kept. */
+  home: string
+  port: number
+  newToken?: boolean
+}
+
+export async function serveDashboard(baton: Baton, { home, port, newToken }: DashboardOptions) {
+  const server = createServer()
+  await once(server.listen(port, ADDRESS), 'listening').catch((cause) => {
+    const why = cause.code === 'EADDRINUSE' ? 'it is in use, perhaps by another `baton ui`' : messageOf(cause)
+    throw new BatonError('unavailable', `Port ${port} cannot be opened: ${why}. Choose another with --port.`, { cause })
+  })
+  const close = async () => {
+    server.close().closeAllConnections()
+    await once(server, 'close')
+  }
+  try {
+    // Only now, so that a start that is refused does not replace the token.
+    const token = tokenIn(home, newToken)
+    server.on('request', getRequestListener(application(baton, token).fetch, { overrideGlobalObjects: false }))
+    return { url: `http://${ADDRESS}:${(server.address() as AddressInfo).port}/?token=${token}`, close }
+  } catch (error) {
+    await close()
+    throw error
+  }
+}
