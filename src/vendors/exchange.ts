@@ -26,8 +26,8 @@ export async function exchange(
   const { maxSteps, limits } = services.settings
   const halting = new AbortController()
   const signal = AbortSignal.any([task.signal, halting.signal])
-  let stop: Stop | undefined
-  const halt = (why: Stop = { kind: 'halted' }) => {
+  let stop: Ending | Stop | undefined
+  const halt = (why: Ending | Stop = { kind: 'halted' }) => {
     stop ??= why
     halting.abort()
   }
@@ -56,6 +56,8 @@ export async function exchange(
     if (calls.active) report.alive()
     // What it waits for in Baton's tools has been paused too, and would never come.
     if (calls.waiting && task.attempt.cutShort) halt()
+    if (!report.began && report.silentMs > limits.vendorStartMs)
+      halt({ kind: 'trouble', cause: 'start', message: `It opened no session in ${limits.vendorStartMs / 1000} s` })
     if (report.silentMs > limits.vendorSilenceMs)
       halt({ kind: 'silent', message: `said nothing for ${limits.vendorSilenceMs / 1000} s.` })
   }, WATCH_INTERVAL_MS)
@@ -63,10 +65,10 @@ export async function exchange(
   try {
     const trusted = isTrusted(turn)
     const names = served.map(({ name }) => name)
-    const instructions = instructionsFor(turn, names, trusted)
-    const job = { task, services, place, session: memory.session, instructions, trusted, baseTools, report, signal }
+    const instructions = instructionsFor(turn, names)
+    const job = { task, services, place, session: memory.session, trusted, baseTools, report, signal }
     task.show('thinking')
-    const ending = await vendor.converse({ ...job, ...message, bridge: bridge?.endpoint })
+    const ending = await vendor.converse({ ...job, ...instructions, ...message, bridge: bridge?.endpoint })
     return stop ?? ending
   } finally {
     clearInterval(watch)

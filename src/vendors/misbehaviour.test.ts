@@ -1,7 +1,8 @@
 // The other half of the contract: what becomes of a program that hangs, crashes or prints nonsense.
 import fs from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { standInWorld, VENDOR_KEY } from '../../test/vendors.ts'
+import { VENDOR_KEY } from '../../test/vendor-setup.mjs'
+import { standInWorld } from '../../test/vendors.ts'
 import { uniqueSleep } from '../../test/workspace.ts'
 import { until } from '../../test/world.ts'
 

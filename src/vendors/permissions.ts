@@ -1,6 +1,9 @@
 // A place's permissions in the form that the vendors' own sandboxes take.
 import path from 'node:path'
+import type { Services } from '../agent/services.ts'
+import { BatonError } from '../kernel/errors.ts'
 import { KEY_VARIABLES } from '../models/keys.ts'
+import { sandboxState } from '../workspace/index.ts'
 import { isWithin, namesIn } from '../workspace/paths.ts'
 import type { Job } from './vendor.ts'
 
@@ -12,6 +15,13 @@ export interface Fences {
   /** Where large results are kept. */
   output: string
   temp: string
+}
+
+/** Baton's own loop asks a person before each command where there is no sandbox. A vendor cannot be made to. */
+export async function demandSandbox({ workspace, env }: Services, title: string): Promise<void> {
+  if (!(await workspace.at({}).needsApproval())) return
+  const { summary, remedy } = sandboxState(env)
+  throw new BatonError('unavailable', `${title} needs a sandbox, and ${summary}. ${remedy}`)
 }
 
 /** In Baton's rules the deepest path wins, and in a vendor's a denial does. So no denial here covers a grant. */

@@ -55,8 +55,8 @@ export function withoutSecrets(text: string, env: NodeJS.ProcessEnv): string {
 
 export interface Program extends Child {
   complaints(): string
-  /** Why it is gone with no answer. `began` if it got as far as a session. */
-  vanished(began: boolean): Promise<Ending>
+  /** Why it is gone with no answer. */
+  vanished(): Promise<Ending>
 }
 
 /** Starts a vendor's program, which is stopped when the job's signal aborts. */
@@ -72,10 +72,10 @@ export async function launch(job: Job, argv: string[], options: SpawnOptions): P
   if (signal.aborted) void child.stop()
   signal.addEventListener('abort', () => void child.stop())
 
-  async function vanished(began: boolean): Promise<Ending> {
+  async function vanished(): Promise<Ending> {
     const how = `exited with code ${await child.exited}`
     const said = complaints() && ` It said: ${complaints().replace(/\.?$/, '.')}`
-    return began
+    return job.report.began
       ? { kind: 'crashed', message: `${how} before it had answered.${said}` }
       : { kind: 'trouble', cause: 'start', message: `It ${how} before it began.${said}` }
   }

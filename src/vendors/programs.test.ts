@@ -42,16 +42,19 @@ describe.each(Object.entries(PROJECTS))('%s', (agent, { sessions, config }) => {
 
   vendorTest('pauses at a rate limit or a bad key, and fails alone on a bad request', async () => {
     const w = await vendorWorld(() => {})
-    const after = (status) => {
+    const answeredWith = (status) => {
       w.model.script = () => httpError(status)
       return w.run('Go.', { agent })
     }
-    expect(await after(429)).toMatchObject({
+    expect(await answeredWith(429)).toMatchObject({
       status: 'paused',
       reason: { message: expect.stringMatching(/429.*Wait/) },
     })
-    expect(await after(401)).toMatchObject({ status: 'paused', reason: { message: expect.stringContaining('login`') } })
-    expect(await after(400)).toMatchObject({ status: 'failed', reason: { code: 'model-error' } })
+    expect(await answeredWith(401)).toMatchObject({
+      status: 'paused',
+      reason: { message: expect.stringContaining('login`') },
+    })
+    expect(await answeredWith(400)).toMatchObject({ status: 'failed', reason: { code: 'model-error' } })
   })
 
   vendorTest('commits in a worktree, and reaches the network only when the run may', async () => {
@@ -87,6 +90,15 @@ describe.each(Object.entries(PROJECTS))('%s', (agent, { sessions, config }) => {
     expect(await w.resume('r')).toMatchObject({ result: 'Heard it.', agents: { total: 2, completed: 2 } })
   })
 
+  vendorTest('runs the subagents of one reply side by side', async () => {
+    const w = await vendorWorld(async (request) => {
+      if (request.prompt.includes('<child')) return until(() => w.model.peak > 1 && 'Met.', 10_000)
+      return request.step ? 'Both met.' : [1, 2].map((n) => batonCall(request, 'subagent', { prompt: `<child ${n}>` }))
+    })
+    await w.run('Delegate.', { agent })
+    expect([w.model.peak, w.model.refusals]).toEqual([2, []])
+  })
+
   vendorTest('is held to --max-steps, and counted for a turn that a person cuts off', async () => {
     const w = await vendorWorld(({ step }) => SHELLS[agent](`sleep 0.1; echo ${step}`))
     expect((await w.run('Go.', { agent, maxSteps: 2 })).reason.code).toBe('round-limit')
@@ -101,20 +113,25 @@ describe.each(Object.entries(PROJECTS))('%s', (agent, { sessions, config }) => {
   })
 })
 
-vendorTest("Claude Code's file tools keep to the sandbox, whatever the user's settings allow", async () => {
+vendorTest("Claude Code keeps the user's settings, but none that would widen the sandbox", async () => {
   const w = await vendorWorld(() => {}, { 'app [1] (copy)/.baton/notes': '' })
   const cwd = `${w.repo}/app [1] (copy)`
-  w.write(`${w.env.HOME}/.claude/settings.json`, JSON.stringify({ permissions: { allow: ['Read', 'Edit', 'Write'] } }))
+  const permissions = { allow: ['Read', 'Edit', 'Write'], deny: ['Bash(rm *)'] }
+  const settings = { model: 'their-model', permissions, sandbox: { excludedCommands: ['touch *'] } }
+  w.write(`${w.env.HOME}/.claude/settings.json`, JSON.stringify(settings))
   w.write(`${w.env.HOME}/.aws/credentials`, 'hidden-word')
   const targets = [`${cwd}/made`, `${cwd}/.baton/config.json`, `${w.root}/outside`]
   const calls = [
     toolCall('Read', { file_path: `${w.env.HOME}/.aws/credentials` }),
     ...targets.map((file_path) => toolCall('Write', { file_path, content: 'x' })),
-    SHELLS['claude-code']('echo x > ran; echo x > .baton/ran'),
+    ...["sh -c 'touch ran .baton/ran'", `touch ${w.root}/outside`, 'rm made'].map(SHELLS['claude-code']),
   ]
-  w.model.script = ({ step, transcript }) => calls[step] ?? transcript
-  expect((await w.run('Go.', { agent: 'claude-code', cwd })).result).not.toContain('hidden-word')
-  expect([...targets, `${cwd}/ran`, `${cwd}/.baton/ran`].filter(w.read)).toEqual([`${cwd}/made`, `${cwd}/ran`])
+  w.model.script = ({ step, model, transcript }) => calls[step] ?? `${model} ${transcript}`
+  const { result } = await w.run(`See @${w.env.HOME}/.aws/credentials`, { agent: 'claude-code', cwd })
+  expect(result).toMatch(/^their-model/)
+  expect(result).not.toContain('hidden-word')
+  const written = [...targets, `${cwd}/ran`, `${cwd}/.baton/ran`].filter((file) => fs.existsSync(file))
+  expect(written).toEqual([`${cwd}/made`, `${cwd}/ran`])
 })
 
 vendorTest("opencode takes --model, and starts none of an untrusted repository's programs", async () => {
@@ -145,4 +162,25 @@ vendorTest('a goal is worked by Claude Code and verified by Codex, with no model
   expect(json).toMatchObject({ result: { verified: true, rounds: 1 }, usage: w.model.usage })
   expect(new Set(w.model.requests.map(({ protocol }) => protocol))).toEqual(new Set(['anthropic', 'responses']))
   expect([w.read('greeting'), w.read('by-verifier')]).toEqual(['hello\n', undefined])
+})
+
+vendorTest('a vendor starts a job that outlasts its turn, and is woken by its ending', async () => {
+  const w = await vendorWorld((request) => {
+    if (!request.step)
+      return batonCall(request, 'start_job', { command: 'until [ -f go ]; do sleep 0.05; done; echo $((6 * 7))' })
+    return request.step === 1 ? 'Waiting.' : request.latest
+  })
+  const handle = await w.baton.run('Go.', { agent: 'claude-code' })
+  await until(async () => (await w.events(handle.id)).some(({ type }) => type === 'agent.answer'))
+  w.write('go', '')
+  expect((await handle.result).result).toMatch(/completed.*42/s)
+})
+
+vendorTest("Claude Code's cost is counted once, over follow-ups too", async () => {
+  const usage = { inputTokens: 100_000, outputTokens: 0 }
+  const w = await vendorWorld(() => ({ text: 'ok', usage }))
+  const first = await w.run('Go.', { agent: 'claude-code', id: 'r' })
+  expect(first.usage.costUsd).toBeGreaterThan(0)
+  await w.baton.send('r', 'Again.')
+  expect((await w.resume('r')).usage.costUsd).toBeCloseTo(2 * first.usage.costUsd)
 })

@@ -5,7 +5,7 @@ import { guides } from '../agent/system-prompt.ts'
 import { SUBMIT_RESULT } from '../agent/tools/submit-result.ts'
 import type { Event } from '../kernel/events.ts'
 import type { Memory } from './memory.ts'
-import { BRIDGE_NAME } from './vendor.ts'
+import { BRIDGE_NAME, type Job } from './vendor.ts'
 
 const UNATTENDED =
   'You are run by Baton, an orchestrator. Work on your own until the task is done. Lines that start with [Baton] are from it.'
@@ -24,16 +24,22 @@ export const END_TURN = 'Your turn is over: make no more calls, and reply with o
 
 const join = (parts: (string | false | undefined)[]) => parts.filter(Boolean).join('\n\n')
 
-/** What is added to the vendor's own system prompt. With the repository's config off, it reads no guides by itself. */
-export function instructionsFor({ task, services, place }: Turn, served: string[], trusted: boolean): string {
+/** What is added to the vendor's own system prompt. */
+export function instructionsFor(
+  { task, services, place }: Turn,
+  served: string[],
+): Pick<Job, 'instructions' | 'guides'> {
   const where = surroundings(place.cwd, place.mode, services.settings.network)
-  return join([
+  const instructions = join([
     [UNATTENDED, task.record.parent === null ? AS_ROOT : AS_CHILD, where].join('\n'),
     served.length > 0 && `Baton's tools are on the MCP server "${BRIDGE_NAME}": ${served.join(', ')}.`,
-    !trusted && task.spec.guides !== false && services.workspace.preview(join(guides(services))),
     task.spec.persona,
   ])
+  return { instructions, guides: task.spec.guides === false ? '' : services.workspace.preview(join(guides(services))) }
 }
+
+/** With the repository's config off, a vendor reads no guides by itself. */
+export const withGuides = ({ instructions, guides, trusted }: Job): string => join([instructions, !trusted && guides])
 
 /** The next message. A vendor saves its session late, so after a cut it is told the turn's message again. */
 export function promptFor({ task, services, prompt, schema }: Turn, memory: Memory, cut: boolean): string {

@@ -1,9 +1,11 @@
 import fs from 'node:fs'
+import { fileURLToPath } from 'node:url'
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import { expect, test } from 'vitest'
 import { crashing } from '../../test/crash.ts'
 import { standInWorld } from '../../test/vendors.ts'
 import { sandboxTest } from '../../test/workspace.ts'
-import { until } from '../../test/world.ts'
+import { until, world } from '../../test/world.ts'
 import { wordsOf } from './acp/command.ts'
 
 const modelAskedFor = (w) =>
@@ -82,22 +84,28 @@ test('an answer that was committed is never asked for again, wherever Baton cras
   }
 })
 
-test("Baton's tools answer only to the token of their task, and only while it works", async () => {
+test("Baton's tools answer the official client, only with their task's token and only while it works", async () => {
   const w = await standInWorld()
   const handle = await w.baton.run('{hang}', { agent: 'acp:agent' })
   const [server] = (await until(() => w.starts()[0])).servers
-  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' })
-  const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' }
-  const list = (token) =>
-    fetch(server.args.at(-1), { method: 'POST', body, headers: { ...headers, authorization: `Bearer ${token}` } })
+  const connect = async (token) => {
+    const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode: 'auto' } })
+    const requestInit = { headers: { authorization: `Bearer ${token}` } }
+    await client.connect(new StreamableHTTPClientTransport(new URL(server.args.at(-1)), { requestInit }))
+    return client
+  }
   const token = server.env[0].value
-  expect((await list('0'.repeat(token.length))).status).toBe(403)
-  const offered = await (await list(token)).text()
-  expect(offered).toContain('"name":"subagent"')
-  expect(offered).not.toContain('"name":"write"')
+  await expect(connect('0'.repeat(token.length))).rejects.toThrow()
+  const client = await connect(token)
+  const offered = (await client.listTools()).tools.map(({ name }) => name)
+  expect([offered.includes('subagent'), offered.includes('write')]).toEqual([true, false])
+  for (const [name, refusal] of Object.entries({ write: 'Unknown tool', task_stop: 'not a descendant of yours' })) {
+    const result = await client.callTool({ name, arguments: { id: handle.id } })
+    expect(result).toMatchObject({ isError: true, content: [{ text: expect.stringContaining(refusal) }] })
+  }
   await w.baton.cancel(handle.id)
   await handle.result
-  await expect(list(token)).rejects.toThrow()
+  await expect(client.ping()).rejects.toThrow()
 })
 
 test('an ACP agent that takes no server on HTTP reaches the tools on standard input', async () => {
@@ -149,4 +157,20 @@ test('the command of an ACP agent is split as a shell would', () => {
   expect(wordsOf(` env  A='b c'"\\"d\\n" my\\ agent '' $HOME `)).toEqual(['env', 'A=b c"d\\n', 'my agent', '', '$HOME'])
   expect(() => wordsOf('agent "open')).toThrow('not closed')
   expect(() => wordsOf(' ')).toThrow('Give a command')
+})
+
+test('a command that does not speak the protocol pauses the run', async () => {
+  const w = await standInWorld({ vendorStartMs: 100 })
+  const { status, reason } = await w.run('Go.', { agent: 'acp:sleep 60' })
+  expect([status, reason.message]).toEqual(['paused', expect.stringContaining('opened no session')])
+})
+
+test('a run that uses no vendor and no MCP server loads none of their code', async () => {
+  const w = await world()
+  const coverage = `${w.root}/coverage`
+  expect((await w.spawn(['run', 'Go.'], { env: { NODE_V8_COVERAGE: coverage } }).done).code).toBe(0)
+  const scripts = fs.readdirSync(coverage).flatMap((name) => JSON.parse(w.read(`${coverage}/${name}`)).result)
+  const loaded = scripts.filter(({ url }) => url.includes('/dist/')).map(({ url }) => w.read(fileURLToPath(url)))
+  expect(loaded.join()).toContain('agent.reply')
+  expect(loaded.join().match(/vendor\.session|stream-json|session\/prompt|tools\/call/)).toBeNull()
 })

@@ -87,7 +87,7 @@ function remedyFor({ login }: Vendor, { cause }: Extract<Ending, { kind: 'troubl
   return {
     login,
     model: 'Choose another with --model',
-    start: 'Check that it is up to date and runs by itself',
+    start: 'Check its command, and that it is up to date',
     service: 'Wait until it can work again, or add to its allowance',
   }[cause]
 }

@@ -16,8 +16,8 @@ const LEAST_USD = 1e-9
 
 /** Where a vendor's driver puts what the program reports, in terms that all vendors share. */
 export class Reporter {
-  /** The program has given its answer. */
-  hasAnswered = false
+  /** The program has got as far as a session. */
+  began = false
   readonly #task: AgentTask
   readonly #workspace: Workspace
   readonly #memory: Memory
@@ -51,6 +51,7 @@ export class Reporter {
 
   session(id: string): void {
     this.alive()
+    this.began = true
     if (id !== this.#memory.session) this.#task.write({ type: 'vendor.session', id })
   }
 
@@ -121,8 +122,7 @@ export class Reporter {
 
   /** What it says while it is being stopped is no answer: its commands were ended under it. */
   answered(text: string, truncated = false): void {
-    if (this.#signal.aborted || this.hasAnswered) return
-    this.hasAnswered = true
+    if (this.#signal.aborted) return
     this.#task.write({ type: 'vendor.reply', text, truncated: truncated || undefined })
   }
 

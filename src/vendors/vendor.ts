@@ -40,6 +40,8 @@ export interface Job {
   prompt: string
   /** To be added to its system prompt. */
   instructions: string
+  /** The project's own instructions, for a program that will not read them itself. */
+  guides: string
   /** Unset for its own default. */
   model?: string
   /** It may load the repository's hooks and its own config from there. */

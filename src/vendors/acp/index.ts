@@ -1,7 +1,7 @@
 import path from 'node:path'
 import { BatonError } from '../../kernel/errors.ts'
-import { sandboxState } from '../../workspace/index.ts'
 import { findProgram } from '../../workspace/paths.ts'
+import { demandSandbox } from '../permissions.ts'
 import { launch } from '../program.ts'
 import type { Vendor } from '../vendor.ts'
 import { ownFolders, wordsOf } from './command.ts'
@@ -10,7 +10,8 @@ import { ownFolders, wordsOf } from './command.ts'
 export function acpAgent(command: string): Vendor {
   const [name = '', ...args] = wordsOf(command)
   // The rest of the command may hold a key.
-  const title = `The ACP agent ${path.basename(name)}`
+  const program = [name, ...args].find((word) => !/^(env$|npx$|-|\w+=)/.test(word)) ?? name
+  const title = `ACP agent ${path.basename(program)}`
   let file = name
   return {
     title,
@@ -19,13 +20,12 @@ export function acpAgent(command: string): Vendor {
     caveat: `${title} is confined for files only: it and its commands have the network and your keys.`,
     priced: async () => false,
 
-    async check({ env, settings }) {
-      const found = findProgram(name, env, settings.cwd)
-      if (!found) throw new BatonError('unavailable', `${title} is not on PATH. Install it, or give its full path.`)
+    async check(services) {
+      const found = findProgram(name, services.env, services.settings.cwd)
+      if (!found)
+        throw new BatonError('unavailable', `${name} is not on PATH. Install it, or give its full path after acp:.`)
       file = found
-      const sandbox = settings.sandbox === 'full-access' ? undefined : sandboxState(env)
-      if (sandbox && !sandbox.available)
-        throw new BatonError('unavailable', `${title} needs a sandbox, and ${sandbox.summary}. ${sandbox.remedy}`)
+      await demandSandbox(services, title)
     },
 
     async converse(job) {

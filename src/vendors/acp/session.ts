@@ -3,6 +3,7 @@ import * as acp from '@agentclientprotocol/sdk'
 import { quote } from '../../agent/inbox.ts'
 import { version } from '../../kernel/package.ts'
 import { judge, type Program, withoutSecrets } from '../program.ts'
+import { withGuides } from '../prompts.ts'
 import { BRIDGE_NAME, type Ending, type Endpoint, type Job, TOKEN_VARIABLE } from '../vendor.ts'
 import { type Notification, Updates } from './updates.ts'
 
@@ -31,9 +32,9 @@ export async function converse(job: Job, program: Program): Promise<Ending> {
   try {
     return await client.connectWith({ ...stream, readable }, (agent) => talk(job, agent, updates))
   } catch (error) {
-    if (error instanceof acp.RequestError) return refusal(job, error, updates.began)
+    if (error instanceof acp.RequestError) return refusal(job, error)
     await program.stop()
-    return program.vanished(updates.began)
+    return program.vanished()
   } finally {
     updates.close()
   }
@@ -54,7 +55,7 @@ async function talk(job: Job, agent: acp.ClientContext, updates: Updates): Promi
   const trouble = await chooseModel(job, agent, sessionId, configOptions ?? [])
   if (trouble) return trouble
   await job.task.run.commit()
-  const text = session ? job.prompt : `${quote('instructions', job.instructions)}\n\n${job.prompt}`
+  const text = session ? job.prompt : `${quote('instructions', withGuides(job))}\n\n${job.prompt}`
   updates.begin(sessionId, text)
   const request: acp.PromptRequest = { sessionId, prompt: [{ type: 'text', text }] }
   const response = await agent.request('session/prompt', request)
@@ -131,10 +132,10 @@ function decide(
   return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } }
 }
 
-function refusal(job: Job, { code, message: given }: acp.RequestError, began: boolean): Ending {
+function refusal(job: Job, { code, message: given }: acp.RequestError): Ending {
   const message = withoutSecrets(given, job.services.env).slice(0, 500)
   if (code === AUTH_REQUIRED) return { kind: 'trouble', cause: 'login', message }
-  if (!began) return { kind: 'trouble', cause: 'start', message }
+  if (!job.report.began) return { kind: 'trouble', cause: 'start', message }
   const status = Number(/(?:status|error|http|code):? ([45]\d\d)\b/i.exec(message)?.[1]) || undefined
   return judge(job, message, status ?? (MENDABLE.test(message) ? undefined : 400))
 }

@@ -36,10 +36,6 @@ export class Updates {
     this.#job = job
   }
 
-  get began(): boolean {
-    return this.#session !== undefined
-  }
-
   /** What came before this was the replay of a loaded session. */
   begin(session: string, prompt: string): void {
     this.#session = session
@@ -50,7 +46,7 @@ export class Updates {
   read(notification: Notification): void {
     const { report } = this.#job
     report.alive()
-    const update = this.began && notification?.sessionId === this.#session ? notification?.update : undefined
+    const update = this.#session && notification?.sessionId === this.#session ? notification?.update : undefined
     switch (update?.sessionUpdate) {
       case 'agent_message_chunk':
       case 'agent_thought_chunk':

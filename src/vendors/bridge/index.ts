@@ -1,28 +1,116 @@
+// An MCP server on HTTP with tools and nothing else, for as long as one program runs. It does without the SDK, which
+// takes longer to load than the vendor takes to start, and the vendor waits for it before its first request.
 import { randomBytes, timingSafeEqual } from 'node:crypto'
 import { once } from 'node:events'
 import http from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { once as onFirstUse } from '../../workspace/once.ts'
-import type { Endpoint } from '../vendor.ts'
+import { json } from 'node:stream/consumers'
+import * as z from 'zod'
+import type { Tool } from '../../agent/tool.ts'
+import { version } from '../../kernel/package.ts'
+import type { Json } from '../../kernel/values.ts'
+import { BRIDGE_NAME, type Endpoint } from '../vendor.ts'
 import type { Calls } from './calls.ts'
 
-/** Serves a task's tools on loopback, to whoever has the token, for as long as one program runs. */
+/** The revisions that begin with `initialize`. A newer client falls back to them when its first method is not found. */
+const REVISIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05']
+const METHOD_NOT_FOUND = { code: -32601, message: 'Method not found' }
+
+/** Some clients give up on a call after a minute with no word of it. */
+const PROGRESS_INTERVAL_MS = 15_000
+
+const id = z.union([z.string(), z.number()]).optional()
+const messageSchema = z.object({
+  id,
+  method: z.string(),
+  params: z
+    .object({
+      protocolVersion: z.string(),
+      name: z.string(),
+      arguments: z.record(z.string(), z.custom<Json>()).nullable(),
+      requestId: id,
+      _meta: z.object({ progressToken: id }),
+    })
+    .partial()
+    .default({}),
+})
+type Message = z.output<typeof messageSchema>
+
+/** Serves a task's tools on loopback, to whoever has the token. */
 export async function openBridge(calls: Calls): Promise<{ endpoint: Endpoint; close(): Promise<void> }> {
   const token = randomBytes(24).toString('hex')
   const expected = Buffer.from(`Bearer ${token}`)
-  const listener = onFirstUse(async () => (await import('./server.ts')).listenerFor(calls))
+  const open = new Map<Message['id'], http.ServerResponse>()
 
-  const server = http.createServer(async (request, response) => {
+  async function serve(request: http.IncomingMessage, response: http.ServerResponse): Promise<unknown> {
     const given = Buffer.from(request.headers.authorization ?? '')
-    if (given.length !== expected.length || !timingSafeEqual(given, expected)) response.writeHead(403).end()
-    else await (await listener())(request, response)
-  })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  // The SDK loads while the program starts, and not before.
-  setTimeout(listener, 10)
+    if (given.length !== expected.length || !timingSafeEqual(given, expected)) return response.writeHead(403).end()
+    if (request.method !== 'POST') return response.writeHead(405, { allow: 'POST' }).end()
+    const message = messageSchema.parse(await json(request), { jitless: true })
+    const { id, method, params } = message
+    if (method === 'notifications/cancelled') open.get(params.requestId)?.end()
+    if (id === undefined) return response.writeHead(202).end()
+    if (method === 'tools/call') {
+      open.set(id, response)
+      return call(
+        calls,
+        message,
+        response.on('close', () => open.delete(id)),
+      )
+    }
+    const result = await resultOf(message, calls.tools)
+    const body = JSON.stringify({ jsonrpc: '2.0', id, ...(result ? { result } : { error: METHOD_NOT_FOUND }) })
+    return response.writeHead(200, { 'content-type': 'application/json' }).end(body)
+  }
 
+  const server = http.createServer((request, response) =>
+    serve(request, response).catch(() => (response.headersSent ? response.destroy() : response.writeHead(400).end())),
+  )
+  await once(server.listen(0, '127.0.0.1'), 'listening')
   return {
     endpoint: { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`, token },
     close: () => new Promise((resolve) => server.close(() => resolve()).closeAllConnections()),
   }
+}
+
+async function resultOf({ method, params }: Message, tools: Tool[]): Promise<object | undefined> {
+  if (method === 'ping') return {}
+  if (method === 'tools/list') return { tools: await Promise.all(tools.map(describe)) }
+  if (method !== 'initialize') return undefined
+  return {
+    protocolVersion: REVISIONS.find((each) => each === params.protocolVersion) ?? REVISIONS[0],
+    capabilities: { tools: {} },
+    serverInfo: { name: BRIDGE_NAME, version: version() },
+  }
+}
+
+const describe = async ({ name, description, inputSchema, effect }: Tool) => ({
+  name,
+  description: typeof description === 'string' ? description : await description(),
+  inputSchema,
+  // Vendors run side by side only the calls that have this hint, and subagents must run so too.
+  annotations: { readOnlyHint: effect !== 'write' },
+})
+
+/** Answers as a stream of events, which a call of any length keeps open. The call is cancelled if that closes. */
+async function call(calls: Calls, { id, params }: Message, response: http.ServerResponse): Promise<void> {
+  const write = (text: string) => response.writableEnded || response.write(text)
+  const event = (message: object) => `data: ${JSON.stringify({ jsonrpc: '2.0', ...message })}\n\n`
+  const progressToken = params._meta?.progressToken
+  let progress = 0
+  const beat = setInterval(() => {
+    const news = { method: 'notifications/progress', params: { progressToken, progress: ++progress } }
+    write(progressToken === undefined ? ':\n\n' : event(news))
+  }, PROGRESS_INTERVAL_MS)
+  const cancelling = new AbortController()
+  response.on('close', () => {
+    clearInterval(beat)
+    cancelling.abort()
+  })
+  response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders()
+
+  const answer = await calls.run(params.name ?? '', params.arguments ?? {}, cancelling.signal)
+  if (!answer) return
+  write(event({ id, result: { content: [{ type: 'text', text: answer.text }], isError: answer.error } }))
+  response.end()
 }

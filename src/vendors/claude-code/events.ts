@@ -17,7 +17,7 @@ type Block =
 type Piece =
   | { type: 'message_start'; message: { model: string; usage?: Counts } }
   | { type: 'content_block_delta'; delta: { text?: string } }
-  | { type: 'message_delta'; usage?: Counts }
+  | { type: 'message_delta'; usage?: Counts; delta?: { stop_reason?: string } }
   | { type: 'message_stop' }
 
 type ModelTotals = Partial<
@@ -53,11 +53,11 @@ const blocksOf = (content: string | Block[] = []): Block[] =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : content
 
 export class ClaudeReader {
-  began = false
   readonly #job: Job
   #model = ''
   /** The usage of the reply that is being written. */
   #reply?: Counts
+  #isLast = false
 
   constructor(job: Job) {
     this.#job = job
@@ -89,8 +89,10 @@ export class ClaudeReader {
     const cacheRead = counts.cache_read_input_tokens ?? 0
     const cacheWrite = counts.cache_creation_input_tokens ?? 0
     const input = (counts.input_tokens ?? 0) + cacheRead + cacheWrite
-    const price = await pricing(this.#job.services, this.#model)
-    this.#job.report.spend(price({ input, cacheRead, cacheWrite, output: counts.output_tokens ?? 0 }), this.#model)
+    const tokens = { input, cacheRead, cacheWrite, output: counts.output_tokens ?? 0 }
+    // The result, which brings the cost, comes next: a short turn need not load the catalogue.
+    const usage = this.#isLast ? usageOf(tokens, null) : (await pricing(this.#job.services, this.#model))(tokens)
+    this.#job.report.spend(usage, this.#model)
   }
 
   #system(event: Extract<ClaudeEvent, { type: 'system' }>): Ending | undefined {
@@ -98,7 +100,6 @@ export class ClaudeReader {
     if (event.subtype === 'api_retry') report.retrying(event.error ?? 'no answer')
     if (event.subtype === 'model_fallback') task.say(`Claude Code: ${event.content}`, 'warning')
     if (event.subtype !== 'init') return undefined
-    this.began = true
     this.#model = `anthropic/${event.model}`
     report.session(event.session_id)
     if (event.mcp_servers?.some(({ name, status }) => name === BRIDGE_NAME && status === 'failed'))
@@ -114,6 +115,7 @@ export class ClaudeReader {
         await this.countReply()
         this.#model = `anthropic/${piece.message.model}`
         this.#reply = { ...piece.message.usage }
+        this.#isLast = false
         break
       case 'content_block_delta':
         if (piece.delta.text) report.stream(piece.delta.text)
@@ -121,6 +123,7 @@ export class ClaudeReader {
       case 'message_delta': {
         const known = Object.entries(piece.usage ?? {}).filter(([, count]) => count)
         this.#reply = { ...this.#reply, ...Object.fromEntries(known) }
+        this.#isLast = piece.delta?.stop_reason === 'end_turn'
         break
       }
       case 'message_stop':
@@ -159,7 +162,7 @@ export class ClaudeReader {
       report.answered(said, truncated)
       return { kind: 'answered' }
     }
-    if (!this.began)
+    if (!report.began)
       return session && /No conversation found/.test(said)
         ? { kind: 'lost' }
         : { kind: 'trouble', cause: 'start', message: said }

@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs'
 import path from 'node:path'
 import type { Services } from '../../agent/services.ts'
 import { BatonError } from '../../kernel/errors.ts'
-import { sandboxState } from '../../workspace/index.ts'
 import { findOwnProgram } from '../../workspace/paths.ts'
+import { demandSandbox } from '../permissions.ts'
 import { ask, CLAUDE_CODE, launch, locate, readEvents } from '../program.ts'
 import type { Vendor } from '../vendor.ts'
 import { ClaudeReader } from './events.ts'
+import { claudeHome, ownSettings } from './own-settings.ts'
 import { invocationOf, OWN_KEYS } from './settings.ts'
 
 const LOGIN = 'Run `claude auth login`, or set ANTHROPIC_API_KEY'
@@ -19,9 +20,16 @@ export const claudeCode: Vendor = {
   // It reports the list price of its work, whoever pays.
   priced: async () => true,
 
-  async check({ env, settings }) {
+  async check(services) {
+    const { env, settings } = services
     const file = locate(CLAUDE_CODE, env)
-    if (settings.sandbox !== 'full-access') checkSandbox(env)
+    if (settings.sandbox !== 'full-access') {
+      await demandSandbox(services, CLAUDE_CODE.title)
+      if (process.platform === 'linux' && !findOwnProgram('socat', env))
+        throw new BatonError('unavailable', "Claude Code's sandbox needs socat. Install it: sudo apt install socat")
+      // A file that cannot be read is refused now, and not by each agent.
+      ownSettings(env)
+    }
     if (await isLoggedOut(file, env)) throw new BatonError('unavailable', `Claude Code is not logged in. ${LOGIN}.`)
   },
 
@@ -33,20 +41,12 @@ export const claudeCode: Vendor = {
     const prompt = job.prompt.replace(/^\s*\//, 'Your task: /')
     const ending = await readEvents({ ...job, prompt }, program, reader.read)
     await reader.countReply()
-    return ending ?? program.vanished(reader.began)
+    return ending ?? program.vanished()
   },
-}
-
-function checkSandbox(env: Services['env']): void {
-  const { available, summary, remedy } = sandboxState(env)
-  if (!available) throw new BatonError('unavailable', `Claude Code needs a sandbox, and ${summary}. ${remedy}`)
-  if (process.platform === 'linux' && !findOwnProgram('socat', env))
-    throw new BatonError('unavailable', "Claude Code's sandbox needs socat. Install it: sudo apt install socat")
 }
 
 /** Asking takes as long as a short turn, so it is asked only where there is no sign of a login. */
 async function isLoggedOut(file: string, env: Services['env']): Promise<boolean> {
-  const folder = env.CLAUDE_CONFIG_DIR ?? path.join(env.HOME ?? '', '.claude')
-  if (OWN_KEYS.some((name) => env[name]) || existsSync(path.join(folder, '.credentials.json'))) return false
+  if (OWN_KEYS.some((name) => env[name]) || existsSync(path.join(claudeHome(env), '.credentials.json'))) return false
   return /"loggedIn":\s*false/.test(await ask(file, ['auth', 'status'], env))
 }

@@ -1,10 +1,12 @@
 // A job as Claude Code's flags and settings. Its sandbox holds its commands, and its permission rules its file tools.
 import { writeFileSync } from 'node:fs'
+import path from 'node:path'
 import { listed } from '../../agent/toolset.ts'
 import { KEY_VARIABLES } from '../../models/keys.ts'
-import { entryAt } from '../../workspace/paths.ts'
+import { entryAt, textAt } from '../../workspace/paths.ts'
 import { environmentOf, type Fences, fencesOf } from '../permissions.ts'
 import { BRIDGE_NAME, type Job, LONGEST_CALL_MS, TOKEN_VARIABLE } from '../vendor.ts'
+import { claudeHome, layered, ownSettings } from './own-settings.ts'
 
 export const OWN_KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN']
 const SECRETS = [...new Set([...OWN_KEYS, ...KEY_VARIABLES, TOKEN_VARIABLE])]
@@ -27,15 +29,15 @@ export function invocationOf(job: Job): { args: string[]; env: NodeJS.ProcessEnv
   const headers = { Authorization: `Bearer \${${TOKEN_VARIABLE}}` }
   const flags = {
     'output-format': 'stream-json',
-    'setting-sources': trusted ? 'user,project,local' : 'user',
+    'setting-sources': fences ? '' : trusted ? 'user,project,local' : 'user',
     // It refuses `bypassPermissions` as root, so full access is a list of all that is allowed.
     'permission-mode': place.mode === 'read-only' ? 'dontAsk' : 'acceptEdits',
     'permission-prompts': 'none',
     tools: tools.join(','),
-    settings: JSON.stringify(settingsOf(job, tools, fences)),
+    settings: privateFile(job, 'json', JSON.stringify(settingsOf(job, tools, fences))),
     'mcp-config':
       bridge && JSON.stringify({ mcpServers: { [BRIDGE_NAME]: { type: 'http', url: bridge.url, headers } } }),
-    'append-system-prompt': job.instructions,
+    'append-system-prompt': [job.instructions, ...unreadGuides(job)].filter(Boolean).join('\n\n'),
     resume: session,
     model,
     effort: effort === 'none' || effort === 'minimal' ? 'low' : effort,
@@ -59,21 +61,28 @@ export function invocationOf(job: Job): { args: string[]; env: NodeJS.ProcessEnv
 /** Never its own delegation, schedules or worktrees: those would slip past the run's ledger, limits and log. */
 function toolsOf({ task, place, services, baseTools }: Job): string[] {
   const { tools, withoutTools = [] } = task.spec
-  const isOnline = services.settings.network || place.mode === 'full-access'
+  const isOpen = place.mode === 'full-access'
+  const web = isOpen || services.settings.network ? ['WebFetch', 'WebSearch'] : []
   // An agent that may run commands can reach the web anyway.
   const isGranted = (name: string) =>
     !listed(withoutTools, name) && (baseTools.includes('bash') || tools?.includes(name))
-  const others = ['Skill', ...(isOnline ? ['WebFetch', 'WebSearch'] : [])].filter(isGranted)
+  const others = [...web, ...(isOpen ? ['Skill'] : [])].filter(isGranted)
   return [...baseTools.flatMap((name) => EQUIVALENTS[name] ?? []), ...others]
 }
 
-function settingsOf({ place, services }: Job, tools: string[], fences: Fences | undefined) {
+/** It finds a `CLAUDE.md` only where it loads the settings beside it. */
+function unreadGuides({ place, services, trusted, guides }: Job): (string | undefined)[] {
+  if (place.mode === 'full-access') return trusted ? [] : [guides]
+  return [services.workspace.preview(textAt(path.join(claudeHome(services.env), 'CLAUDE.md')) ?? ''), guides]
+}
+
+function settingsOf({ place, services, trusted }: Job, tools: string[], fences: Fences | undefined) {
   const allow = [`mcp__${BRIDGE_NAME}`, ...tools.filter((name) => !fences || !FILE_TOOLS.includes(name))]
   if (!fences) return { permissions: { allow } }
   const { writable, hidden, output, temp } = fences
   // Its sandbox opens the working folder by itself.
   const guarded = place.mode === 'read-only' ? [place.root] : fences.guarded
-  return {
+  return layered(ownSettings(services.env, trusted ? place.cwd : undefined), {
     permissions: {
       additionalDirectories: [place.root, temp],
       allow: [...allow, rule('Read', output)],
@@ -87,7 +96,7 @@ function settingsOf({ place, services }: Job, tools: string[], fences: Fences | 
       network: services.settings.network ? { allowedDomains: ['*'] } : { deniedDomains: ['*'] },
       credentials: { envVars: SECRETS.map((name) => ({ name, mode: 'deny' })) },
     },
-  }
+  })
 }
 
 /** Its rules are gitignore patterns, in which `//` starts an absolute path. */
@@ -95,9 +104,15 @@ const rule = (tool: string, file: string) =>
   `${tool}(/${file.replace(/[\\*?[\]()]/g, '\\$&')}${entryAt(file)?.isDirectory() ? '/**' : ''})`
 
 /** With no sandbox to keep keys from its commands, this runs before each of them. */
-function scriptThatDropsSecrets({ services, task }: Job): string {
-  const file = services.workspace.outputPath(`${task.id}.env`)
-  const users = services.env.CLAUDE_ENV_FILE
-  writeFileSync(file, `${users ? `. '${users.replaceAll("'", "'\\''")}'\n` : ''}unset ${SECRETS.join(' ')}\n`)
+function scriptThatDropsSecrets(job: Job): string {
+  const users = job.services.env.CLAUDE_ENV_FILE
+  const theirs = users ? `. '${users.replaceAll("'", "'\\''")}'\n` : ''
+  return privateFile(job, 'sh', `${theirs}unset ${SECRETS.join(' ')}\n`)
+}
+
+/** Beside the temporary folder: no command can write there, and it goes when the run does. */
+function privateFile({ place, task }: Job, extension: string, content: string): string {
+  const file = path.join(place.paths().temp, '..', `claude-${task.id}.${extension}`)
+  writeFileSync(file, content, { mode: 0o600 })
   return file
 }

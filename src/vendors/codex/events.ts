@@ -58,10 +58,6 @@ export class CodexReader {
     this.#model = job.model
   }
 
-  get began(): boolean {
-    return this.#session !== undefined
-  }
-
   read = async (event: CodexEvent): Promise<Ending | undefined> => {
     const { report } = this.#job
     switch (event.type) {

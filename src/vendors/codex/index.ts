@@ -31,13 +31,13 @@ export const codex: Vendor = {
     const { args, env } = invocationOf(job)
     const program = await launch(job, [locate(CODEX, job.services.env), ...args], { env })
     const reader = new CodexReader(job)
+    // The catalogue loads while the program starts.
+    void factsOf('openai/codex', job.services.config)
     const counting = setInterval(reader.count, COUNT_INTERVAL_MS)
     const ending = await readEvents(job, program, reader.read).finally(() => clearInterval(counting))
     await reader.count()
     if (ending) return ending
-    return job.session && /no rollout found/.test(program.complaints())
-      ? { kind: 'lost' }
-      : program.vanished(reader.began)
+    return job.session && /no rollout found/.test(program.complaints()) ? { kind: 'lost' } : program.vanished()
   },
 }
 

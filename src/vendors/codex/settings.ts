@@ -1,13 +1,14 @@
 // A job as Codex's flags and settings.
 import { upFrom } from '../../workspace/paths.ts'
 import { environmentOf, type Fences, fencesOf } from '../permissions.ts'
+import { withGuides } from '../prompts.ts'
 import { BRIDGE_NAME, type Job, LONGEST_CALL_MS, TOKEN_VARIABLE } from '../vendor.ts'
 
-type Setting = string | number | boolean | { [key: string]: Setting }
+type Setting = string | number | boolean | string[] | { [key: string]: Setting }
 
 /** JSON's strings are TOML's too, but for this one character. */
 const toml = (value: Setting): string =>
-  typeof value === 'object'
+  typeof value === 'object' && !Array.isArray(value)
     ? `{${Object.entries(value).map(([key, each]) => `${toml(key)}=${toml(each)}`)}}`
     : JSON.stringify(value).replaceAll('\x7f', '\\u007f')
 
@@ -16,7 +17,7 @@ export function invocationOf(job: Job): { args: string[]; env: NodeJS.ProcessEnv
   const fences = place.mode === 'full-access' ? undefined : fencesOf(job)
   const settings: Record<string, Setting | undefined> = {
     approval_policy: 'never',
-    developer_instructions: job.instructions,
+    developer_instructions: withGuides(job),
     model,
     model_reasoning_effort: task.scope.effort,
     // Its own delegation would slip past the ledger, and its own goals have a tool of the same name as Baton's.
@@ -28,6 +29,8 @@ export function invocationOf(job: Job): { args: string[]; env: NodeJS.ProcessEnv
       url: bridge.url,
       bearer_token_env_var: TOKEN_VARIABLE,
       required: true,
+      // Or the model would have to search for them.
+      omit_tools_from: ['deferred'],
       default_tools_approval_mode: 'approve',
       tool_timeout_sec: LONGEST_CALL_MS / 1000,
     },

@@ -104,14 +104,20 @@ export class Connection {
   }
 
   #explain(error: unknown): string {
-    const { status, cause } = error as { status?: number; cause?: { code?: string } }
-    const facts = [status && `HTTP ${status}`, cause?.code, this.#complaints() && `it said: ${this.#complaints()}`]
+    const { status } = error as { status?: number }
+    const facts = [status && `HTTP ${status}`, rootOf(error), this.#complaints() && `it said: ${this.#complaints()}`]
     const message = withoutSecrets(messageOf(error), this.#services.env).slice(0, 300)
     return [message, ...facts]
       .filter(Boolean)
       .join('; ')
       .replace(/(?<![.?])$/, '.')
   }
+}
+
+/** `fetch` says why it failed only in the cause of its error. */
+function rootOf(error: unknown): string | undefined {
+  const { cause } = error as Error
+  return cause ? (rootOf(cause) ?? messageOf(cause)) : undefined
 }
 
 /** Fills in `${NAME}` and `${NAME:-default}`, so that a shared file need hold no secret. */
