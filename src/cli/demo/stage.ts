@@ -21,7 +21,7 @@ export async function openStage() {
   const repo = path.join(root, 'shop')
   const model = await startScriptedModel(() => undefined)
   const env = {
-    PATH: [path.dirname(process.execPath), process.env.PATH].join(path.delimiter),
+    PATH: [process.env.PATH, path.dirname(process.execPath)].join(path.delimiter),
     HOME: root,
     BATON_HOME: path.join(root, 'baton'),
     BATON_MODEL: 'compat/scripted',
