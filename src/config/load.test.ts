@@ -20,6 +20,7 @@ const WIDER = {
     goalRoles: { verifier: { model: 'a' } },
   },
   mcpServers: { a: { command: 'a' } },
+  acpFolders: ['~'],
 }
 
 test('an untrusted config raises nothing and starts nothing, and the run says what it passed over', async () => {

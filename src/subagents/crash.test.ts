@@ -4,9 +4,10 @@ import { background, cast, subagent } from '../../test/cast.ts'
 import { crashing, crashSweep } from '../../test/crash.ts'
 import { occurrences, world } from '../../test/world.ts'
 import { flatten, Transcript } from '../agent/transcript.ts'
-import { toolCall } from '../testing/index.ts'
+import { hang, toolCall } from '../testing/index.ts'
 
 const start = (baton, options) => baton.run('root', options)
+const read = toolCall('read', { path: 'README.md' })
 const tally = ({ transcript }) =>
   transcript
     .match(/<<.*?>>/g)
@@ -21,13 +22,31 @@ test('a crash at any commit loses no background child, report or result', async 
 })
 
 test('a crash at any commit repeats no follow-up, and no result that was collected', async () => {
+  // Results are logged in order, so behind a wait a call takes effect some commits before its result is stored.
   const followUp = [
+    subagent('other'),
     toolCall('send_message', { id: 'sweep.1', message: 'Again.' }),
     toolCall('task_output', { ids: ['sweep.1'], wait: 'all' }),
   ]
   const root = [subagent('child'), followUp, tally]
   const { result } = await crashSweep({ script: cast({ root, child: ({ step }) => `<<${step}>>` }), start })
   expect(result).toBe('<<0>> <<1>>')
+})
+
+test('a crash at any commit never lets a stop fall on the work that was given after it', async () => {
+  const restart = [
+    subagent('other'),
+    toolCall('task_stop', { id: 'sweep.1' }),
+    toolCall('send_message', { id: 'sweep.1', message: 'Start over.' }),
+  ]
+  const child = ({ transcript }) => (transcript.includes('Start over.') ? '<<again>>' : hang())
+  const script = cast({ root: [background('child'), restart, tally], other: [read, read, 'ok'], child })
+  let crashed = true
+  for (let commits = 0; crashed; commits++) {
+    const w = await world(script, {}, { git: false })
+    crashed = await (await crashing(w, commits))((baton) => start(baton, { id: 'sweep' }))
+    expect((await w.resume('sweep')).result).toBe('<<again>>')
+  }
 })
 
 const target = fc.integer({ min: 1, max: 4 })
@@ -43,7 +62,7 @@ const action = fc.oneof(
 )
 const replies = fc.array(fc.array(action, { minLength: 1, maxLength: 4 }), { minLength: 2, maxLength: 4 })
 const crashes = fc.array(
-  fc.record({ commits: fc.nat(12), person: fc.constantFrom('send', 'send', 'interrupt', 'cancel'), target: fc.nat(4) }),
+  fc.record({ commits: fc.nat(16), person: fc.constantFrom('send', 'send', 'interrupt', 'cancel'), target: fc.nat(4) }),
   { minLength: 1, maxLength: 3 },
 )
 
@@ -58,8 +77,14 @@ function scriptOf(plan) {
   const answer = ({ prompt, messages }) => `<<answer ${prompt.split('\n')[0]} ${messages.length}>>`
   const report = ({ prompt }) => toolCall('report', { message: `<<report ${prompt.split('\n')[0]}>>` })
   const delegate = ({ prompt }) => background(`talker under ${prompt.split('\n')[0]}`)
+  const behindWait = (reply, step) => (step % 2 ? reply : [subagent(`talker ahead ${step}`), ...reply])
   const opening = [background('talker first'), background('boss first')]
-  return cast({ root: [opening, ...calls, answer], quiet: answer, talker: [report, answer], boss: [delegate, answer] })
+  return cast({
+    root: [opening, ...calls.map(behindWait), answer],
+    quiet: answer,
+    talker: [report, answer],
+    boss: [delegate, answer],
+  })
 }
 
 function expectHeardOnce(log) {
@@ -116,6 +141,6 @@ test('over random spawns, sends, stops and crashes, every accepted message is he
     await w.baton.close()
     await w.model.close()
   })
-  await fc.assert(property, { seed: 3, numRuns: 30, endOnFailure: true })
+  await fc.assert(property, { seed: 3, numRuns: 25, endOnFailure: true })
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(10)
 })

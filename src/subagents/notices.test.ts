@@ -69,13 +69,13 @@ test('cancelling covers the subtree, queued children included, and wakes nobody'
   const middle = [range(5, () => background('leaf')), hang]
   const w = await world(cast({ root: [subagent('middle'), 'done'], middle, leaf: hang }))
   const handle = await w.baton.run('root', { id: 'r', concurrency: 2 })
-  await until(() => w.model.inFlight === 2 && requestsOf(w, 'leaf').length)
-  const asked = w.model.requests.length
+  // The first requests of the root and the middle, and one that hangs in each slot.
+  await until(() => w.model.requests.length === 4)
   await handle.cancel()
   await handle.result
   expect((await w.baton.status('r')).tasks.map(({ status }) => status)).toEqual(range(7, () => 'cancelled'))
   expect((await w.resume('r')).status).toBe('cancelled')
-  expect(w.model.requests).toHaveLength(asked)
+  expect(w.model.requests).toHaveLength(4)
 })
 
 test('a pause keeps the children that have finished', async () => {

@@ -40,13 +40,14 @@ describe('a fresh child', () => {
     expect(requestsOf(w, 'root').at(-1).model).toBe('large')
   })
 
-  test('answers in the form of a schema', async () => {
+  test.each(['compat/scripted', 'google/gemini-2.5-pro'])('answers in the form of a schema on %s', async (model) => {
     const schema = { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] }
     const w = await world(
       cast({ root: [subagent('child', { schema }), 'done'], child: toolCall('submit_result', { n: 7 }) }),
     )
-    await w.run('root')
-    expect(resultsOf(w, 'root')[0]).toContain('{"n":7}')
+    await w.run('root', { model })
+    expect(resultsOf(w, 'root')[0]).toMatch(/\{\\?"n\\?":7\}/)
+    expect(w.model.requests[0].raw.toString()).not.toContain('"properties":{}')
   })
 
   test('gives a long answer as a preview, and the rest in a file', async () => {

@@ -18,7 +18,8 @@ const input = z.object({
   effort: z.enum(EFFORTS).optional(),
   cwd: z.string().optional(),
   isolation: z.enum(['worktree']).optional().describe('It edits a private copy; merge with apply_changes'),
-  schema: z.looseObject({}).optional().describe('JSON Schema for its answer'),
+  // With an empty list of properties, a model that is held to this schema could write only `{}`.
+  schema: z.looseObject({}).meta({ properties: undefined }).optional().describe('JSON Schema for its answer'),
 })
 
 type Input = z.output<typeof input>

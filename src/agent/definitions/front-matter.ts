@@ -6,8 +6,8 @@ export interface Page {
   body: string
 }
 
-/** A line that begins with a key. A list of tools counts however it is indented, so that it is never lost in prose. */
-const FIELD_START = /\n(?=["']?[a-z][\w-]*["']?[ \t]*:|[ \t]+[\w-]*tools[ \t]*:)/i
+/** A line that begins with a key. A list of tools counts however it is written, so that it is never lost in prose. */
+const FIELD_START = /\n(?=["']?[a-z][\w-]*["']?[ \t]*:|[^\w\n#]*[\w-]*tools[^\w\n:=]*[:=])/i
 
 /** Splits a Markdown file into its front matter and its body. Throws with the cause. */
 export function readPage(text: string, known: readonly string[]): Page {

@@ -107,7 +107,7 @@ test.each([
   ['# Reviewer\n\n---\ntools: Read\n---\n', 'must begin with front matter'],
   ['---\ntools: Read\n', 'no closing ---'],
   ['---\ntools: Read\ntools: Bash\n---\n', '`tools` is given twice'],
-  ['---\ntools = Read\n---\n', 'must be lines such as'],
+  ['---\ndescription: Reviews.\ntools = Read\n---\n', 'must be lines such as'],
 ])('%j is refused', (source, cause) => {
   expect(() => parseDefinition(source, 'stem')).toThrow(cause)
 })
