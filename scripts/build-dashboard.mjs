@@ -1,11 +1,10 @@
 // Bundles the dashboard's page into dist/dashboard, with its font, so that it asks nothing of any other site.
-import { copyFile } from 'node:fs/promises'
 import { build } from 'esbuild'
 
 const PAGE = 'src/dashboard/page'
 
-export async function buildDashboard() {
-  await build({
+export function buildDashboard() {
+  return build({
     entryPoints: ['main.tsx', 'styles/main.css', 'index.html', 'icon.svg'].map((name) => `${PAGE}/${name}`),
     outdir: 'dist/dashboard',
     entryNames: '[name]',
@@ -15,7 +14,7 @@ export async function buildDashboard() {
     minify: true,
     format: 'esm',
     target: ['chrome123', 'firefox120', 'safari17.5'],
+    metafile: true,
     logLevel: 'warning',
   })
-  await copyFile('node_modules/@fontsource-variable/inter/LICENSE', 'dist/dashboard/font-licence.txt')
 }

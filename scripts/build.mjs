@@ -1,8 +1,9 @@
 // Bundles the package into dist/. Code that is imported with `import()` stays in chunks that load on demand.
-import { existsSync } from 'node:fs'
+import { rmSync } from 'node:fs'
 import { build } from 'esbuild'
 import { buildDashboard } from './build-dashboard.mjs'
 import { leanSdk } from './lean-sdk.mjs'
+import { writeLicences } from './licences.mjs'
 
 // Apart, because the library exports all of zod, and the programs would pay to load it.
 const BUNDLES = [
@@ -26,10 +27,13 @@ const bundle = (entryPoints) =>
     external: ['better-sqlite3', '@vscode/ripgrep', 'pg', 'pg-boss'],
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
     plugins: [leanSdk],
+    metafile: true,
     logLevel: 'warning',
   })
 
-await Promise.all([
-  ...BUNDLES.filter((entries) => Object.values(entries).every(existsSync)).map(bundle),
-  buildDashboard(),
-])
+rmSync('dist/chunks', { recursive: true, force: true })
+const results = await Promise.all([...BUNDLES.map(bundle), buildDashboard()])
+writeLicences(
+  results.map(({ metafile }) => metafile),
+  'dist/THIRD-PARTY-LICENCES.txt',
+)
