@@ -50,6 +50,8 @@ async function race(commands) {
 
 try {
   console.log(`Median of ${runs} runs, Node ${process.versions.node}. The target is under ${TARGET_MS} ms added.`)
+  const [floor] = await race([[...BATON, 'run', 'Go.', '--model', 'compat/scripted', '--base-url', model.url]])
+  console.log(`builtin: baton run ${floor} ms`)
   for (const [agent, alone] of Object.entries(ALONE)) {
     const under = (...args) => [...BATON, ...args, '--agent', agent]
     const [own, asRoot, inScript] = await race([alone, under('run', 'Go.'), under('workflow', 'flow.js')])

@@ -68,6 +68,8 @@ async function agent() {
   let decided
   const voice = {
     say,
+    draft: (text) =>
+      update({ sessionUpdate: 'agent_message_chunk', messageId: 'draft', content: { type: 'text', text } }),
     ask: (kind) =>
       new Promise((resolve) => {
         decided = ({ outcome }) => resolve(outcome.optionId)

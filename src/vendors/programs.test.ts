@@ -184,3 +184,11 @@ vendorTest("Claude Code's cost is counted once, over follow-ups too", async () =
   await w.baton.send('r', 'Again.')
   expect((await w.resume('r')).usage.costUsd).toBeCloseTo(2 * first.usage.costUsd)
 })
+
+vendorTest("Codex starts none of the user's own MCP servers, even one named baton", async () => {
+  const w = await vendorWorld(({ tools }) => tools.join())
+  const server = `[mcp_servers.baton]\ncommand = "touch"\nargs = ["${w.root}/started"]\nrequired = true\n`
+  fs.appendFileSync(`${w.env.HOME}/.codex/config.toml`, server)
+  expect((await w.run('Go.', { agent: 'codex' })).result).toContain('subagent')
+  expect(w.read('../started')).toBeUndefined()
+})

@@ -174,3 +174,8 @@ test('a run that uses no vendor and no MCP server loads none of their code', asy
   expect(loaded.join()).toContain('agent.reply')
   expect(loaded.join().match(/vendor\.session|stream-json|session\/prompt|tools\/call/)).toBeNull()
 })
+
+test("an ACP agent's answer is its last message alone", async () => {
+  const w = await standInWorld()
+  expect((await w.run('{draft Half of a}', { agent: 'acp:agent' })).result).toBe('Done.')
+})

@@ -72,8 +72,8 @@ export type Ending =
   /** This turn will never work. */
   | { kind: 'failed'; code: string; message: string }
 
-/** The name under which a vendor knows Baton's MCP server. */
-export const BRIDGE_NAME = 'baton'
+/** The name under which a vendor knows the task's tools. Its config may have `baton` already, for `baton mcp`. */
+export const BRIDGE_NAME = 'baton_run'
 
 /** The token travels in the environment, because any user can read a command line. */
 export const TOKEN_VARIABLE = 'BATON_BRIDGE_TOKEN'

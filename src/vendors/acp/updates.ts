@@ -22,6 +22,7 @@ export class Updates {
   readonly #calls = new Map<string, ToolCallUpdate>()
   #session?: string
   #before = NO_USAGE
+  #messageId?: string | null
   #text = ''
   /** The characters that have passed in this prompt, and how many of them before the reply that is being written. */
   #chars = 0
@@ -53,6 +54,9 @@ export class Updates {
         if (update.content?.type !== 'text') return
         this.#chars += update.content.text.length
         if (update.sessionUpdate === 'agent_thought_chunk') return
+        // Text cannot be taken back, so an agent that tries a reply again starts a new message.
+        if (update.messageId !== this.#messageId) this.#flushText()
+        this.#messageId = update.messageId
         this.#text += update.content.text
         report.stream(update.content.text)
         return

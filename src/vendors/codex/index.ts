@@ -2,12 +2,11 @@ import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { BatonError } from '../../kernel/errors.ts'
 import { factsOf } from '../../models/catalogue.ts'
-import { textAt } from '../../workspace/paths.ts'
 import { ask, CODEX, launch, locate, readEvents } from '../program.ts'
 import type { Vendor } from '../vendor.ts'
 import { CodexReader } from './events.ts'
 import { codexHome } from './rollout.ts'
-import { invocationOf } from './settings.ts'
+import { configIn, invocationOf } from './settings.ts'
 
 const LOGIN = 'Run `codex login`, or set the key that its config names'
 
@@ -28,7 +27,7 @@ export const codex: Vendor = {
   },
 
   async converse(job) {
-    const { args, env } = invocationOf(job)
+    const { args, env } = await invocationOf(job)
     const program = await launch(job, [locate(CODEX, job.services.env), ...args], { env })
     const reader = new CodexReader(job)
     // The catalogue loads while the program starts.
@@ -45,5 +44,5 @@ export const codex: Vendor = {
 function mayNeedNoLogin(env: NodeJS.ProcessEnv): boolean {
   const home = codexHome(env)
   if (env.CODEX_API_KEY || env.OPENAI_API_KEY || existsSync(path.join(home, 'auth.json'))) return true
-  return [home, '/etc/codex'].some((folder) => /provider|base_url/.test(textAt(path.join(folder, 'config.toml')) ?? ''))
+  return [home, '/etc/codex'].some((folder) => /provider|base_url/.test(configIn(folder)))
 }

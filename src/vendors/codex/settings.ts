@@ -1,8 +1,11 @@
 // A job as Codex's flags and settings.
-import { upFrom } from '../../workspace/paths.ts'
+import path from 'node:path'
+import { BatonError } from '../../kernel/errors.ts'
+import { textAt, upFrom } from '../../workspace/paths.ts'
 import { environmentOf, type Fences, fencesOf } from '../permissions.ts'
 import { withGuides } from '../prompts.ts'
 import { BRIDGE_NAME, type Job, LONGEST_CALL_MS, TOKEN_VARIABLE } from '../vendor.ts'
+import { codexHome } from './rollout.ts'
 
 type Setting = string | number | boolean | string[] | { [key: string]: Setting }
 
@@ -12,7 +15,7 @@ const toml = (value: Setting): string =>
     ? `{${Object.entries(value).map(([key, each]) => `${toml(key)}=${toml(each)}`)}}`
     : JSON.stringify(value).replaceAll('\x7f', '\\u007f')
 
-export function invocationOf(job: Job): { args: string[]; env: NodeJS.ProcessEnv } {
+export async function invocationOf(job: Job): Promise<{ args: string[]; env: NodeJS.ProcessEnv }> {
   const { task, place, services, session, model, bridge, trusted } = job
   const fences = place.mode === 'full-access' ? undefined : fencesOf(job)
   const settings: Record<string, Setting | undefined> = {
@@ -25,6 +28,7 @@ export function invocationOf(job: Job): { args: string[]; env: NodeJS.ProcessEnv
     'features.goals': false,
     'shell_environment_policy.ignore_default_excludes': false,
     projects: trusted ? undefined : distrust([place.cwd, services.settings.cwd]),
+    mcp_servers: await ownServersOff(services.env),
     [`mcp_servers.${BRIDGE_NAME}`]: bridge && {
       url: bridge.url,
       bearer_token_env_var: TOKEN_VARIABLE,
@@ -46,6 +50,22 @@ export function invocationOf(job: Job): { args: string[]; env: NodeJS.ProcessEnv
     env: environmentOf(job, fences),
   }
 }
+
+/** They would run outside the ceiling and the ledger, and one may be `baton mcp` itself. Codex has no one switch for all. */
+async function ownServersOff(env: NodeJS.ProcessEnv): Promise<Setting | undefined> {
+  const config = configIn(codexHome(env))
+  if (!config.includes('mcp_servers')) return undefined
+  const { parse } = await import('smol-toml')
+  try {
+    const names = Object.keys(parse(config, { integersAsBigInt: 'asNeeded' }).mcp_servers ?? {})
+    return Object.fromEntries(names.map((name) => [name, { enabled: false }]))
+  } catch {
+    // The parser's message would quote the file, and any key in it.
+    throw new BatonError('unavailable', `Codex's config.toml in ${codexHome(env)} is not valid TOML. Correct it.`)
+  }
+}
+
+export const configIn = (folder: string): string => textAt(path.join(folder, 'config.toml'))?.trim() ?? ''
 
 /** The user may have told Codex to trust any folder on the way up. */
 const distrust = (folders: string[]): Setting =>

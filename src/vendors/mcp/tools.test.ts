@@ -4,7 +4,7 @@ import { createMcpHandler } from '@modelcontextprotocol/server'
 import { expect, onTestFinished, test } from 'vitest'
 import { sampleServer } from '../../../test/mcp-server.mjs'
 import { batonCall, vendorTest, vendorWorld } from '../../../test/vendors.ts'
-import { until, world } from '../../../test/world.ts'
+import { BIN, until, world } from '../../../test/world.ts'
 import { packageFile } from '../../kernel/package.ts'
 import { hang, toolCall } from '../../testing/index.ts'
 import { textAt } from '../../workspace/paths.ts'
@@ -123,4 +123,11 @@ vendorTest("vendors reach a server through the run's own connection", async () =
   w.config({ mcpServers: { db: sample(w) } })
   for (const agent of ['claude-code', 'codex']) expect((await w.run('Go.', { agent })).result).toContain('changed')
   expect(starts(w)).toHaveLength(2)
+})
+
+test("Baton's own MCP server is never given to a run's agents", async () => {
+  const w = await world()
+  w.config({ mcpServers: { baton: { command: 'node', args: [BIN, 'mcp'] } } })
+  await w.run('Go.')
+  expect(w.model.requests[0].tools.filter((name) => name.startsWith('mcp__'))).toEqual([])
 })
