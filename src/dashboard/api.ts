@@ -4,6 +4,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import * as z from 'zod'
 import { BatonError, type ErrorCode, messageOf } from '../kernel/errors.ts'
 import type { Baton } from '../library/baton.ts'
+import { verdictOf } from '../library/words.ts'
 import { changesOf } from './changes.ts'
 import { historyOf } from './history.ts'
 import { roundsOf } from './rounds.ts'
@@ -46,7 +47,9 @@ export function api(baton: Baton): Hono {
 
   get('/runs', async (_, c) => {
     const runs = await baton.list()
-    return c.req.query('results') === 'false' ? runs.map((run) => ({ ...run, result: null })) : runs
+    if (c.req.query('results') !== 'false') return runs
+    // A result can be megabytes, and a list shows only whether it was verified.
+    return runs.map((run) => ({ ...run, result: verdictOf(run) ? { ...verdictOf(run), summary: '' } : null }))
   })
   get('/runs/:id', (run) => baton.status(run))
   get('/runs/:id/history', (run, c) => historyOf(baton, run, checked(PAGE, c.req.query()).after))

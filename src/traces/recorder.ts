@@ -72,10 +72,12 @@ export function record(run: Run, send: (step: Step) => void, withContent: boolea
         if (!('tool' in event)) return
         const { ms, call } = event.type === 'called' ? event : { ms: 0, call: undefined }
         const description = describeCall(event.tool, call, withContent ? event : undefined)
-        return within(task, at, ms, description, event.error && 'tool_error')
+        within(task, at, ms, description, event.error && 'tool_error')
+        return
       }
       case 'ended':
-        return close(task, at, event.outcome)
+        close(task, at, event.outcome)
+        return
       case 'activity':
         if (!event.waiting) stretchOf(task, at)
         return

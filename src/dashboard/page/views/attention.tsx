@@ -44,9 +44,9 @@ function troubleIn(tasks: TaskSummary[]) {
   return { failed: tasks.filter((task) => task.parent && stateOf(task) === 'failed'), stuck: tasks.filter(isStuck) }
 }
 
-/** Causes that differ only in their figures are one, and the commonest comes first. */
+/** Causes that differ only in how long the wait is are one, and the commonest comes first. */
 function Causes({ tasks, causeOf }: { tasks: TaskSummary[]; causeOf(task: TaskSummary): string }) {
-  const groups = [...groupBy(tasks, (task) => causeOf(task).replace(/\d+/g, ''))]
+  const groups = [...groupBy(tasks, (task) => causeOf(task).replace(/ \(next try .*/, ''))]
   return (
     <Few
       items={groups.sort(([, a], [, b]) => b.length - a.length)}

@@ -1,5 +1,6 @@
 // The timeline and the spend, over one axis of working time.
 import { useMemo, useRef } from 'preact/hooks'
+import { tokensOf } from '../../../kernel/values.ts'
 import { duration } from '../../../library/words.ts'
 import { bandsOf } from '../model/bands.ts'
 import { ticksOf } from '../model/clock.ts'
@@ -41,7 +42,7 @@ export function Charts({ run }: { run: RunView }) {
           ))}
         </div>
         <Few items={bands} first={10} each={(band) => <BandChart key={band.title} band={band} scale={scale} />} />
-        <SpendChart run={run} scale={scale} />
+        {tokensOf(run.usage) > 0 && <SpendChart run={run} scale={scale} />}
       </div>
     </Section>
   )

@@ -3,7 +3,7 @@ import type { Source } from '../../../kernel/events.ts'
 import type { Json, Outcome } from '../../../kernel/values.ts'
 import type { Entry } from '../../../library/transcript.ts'
 import { excerpt, spelledOut, valueText } from '../../../library/words.ts'
-import { wordFor } from '../model/states.ts'
+import { type State, wordFor } from '../model/states.ts'
 import { Icon, Mark } from '../parts/marks.tsx'
 import { Markdown, Output } from '../parts/text.tsx'
 import { hrefOfTask } from '../route.ts'
@@ -20,7 +20,8 @@ const nameOf = (source: Source) =>
     'Baton'
   )
 
-export function EntryView({ entry, previous, live }: { entry: Entry; previous?: Entry; live: boolean }) {
+/** `state` is the task's, and so that of a call with no result yet. */
+export function EntryView({ entry, previous, state }: { entry: Entry; previous?: Entry; state: State }) {
   const time = <time>{TIME.format(entry.at)}</time>
   switch (entry.type) {
     case 'message':
@@ -45,7 +46,7 @@ export function EntryView({ entry, previous, live }: { entry: Entry; previous?: 
         </details>
       )
     case 'call':
-      return <Call call={entry} live={live} />
+      return <Call call={entry} state={state} />
     case 'note':
       return <Output text={entry.text} tone={`spoken note ${entry.level}`} />
     case 'phase':
@@ -74,7 +75,7 @@ export function EntryView({ entry, previous, live }: { entry: Entry; previous?: 
         <div class="item">
           <Mark state={outcome.status} />
           <p>
-            <a href={hrefOfTask(task)}>{label}</a> {outcome.status}
+            <a href={hrefOfTask(task)}>{label}</a> {outcome.status}.
             <span class="quiet">
               {' '}
               {excerpt('reason' in outcome ? outcome.reason.message : valueText(outcome.value), 160)}
@@ -103,7 +104,7 @@ const Ending = ({ outcome, said, at }: { outcome: Outcome; said?: string; at: nu
 )
 
 /** Its input and result are drawn only once it is opened, as one that failed is from the start. */
-function Call({ call: { tool, subject, input, result }, live }: { call: Entry<'call'>; live: boolean }) {
+function Call({ call: { tool, subject, input, result }, state }: { call: Entry<'call'>; state: State }) {
   const [chosen, choose] = useState<boolean>()
   const open = chosen ?? Boolean(result?.error)
   return (
@@ -112,7 +113,7 @@ function Call({ call: { tool, subject, input, result }, live }: { call: Entry<'c
         <Icon name="chevron" />
         <b>{tool}</b>
         <code class="words">{excerpt(subject)}</code>
-        {result ? result.error && <Mark state="failed" /> : <Mark state={live ? 'running' : 'paused'} />}
+        {result ? result.error && <Mark state="failed" /> : <Mark state={state} />}
       </summary>
       {open && <Input input={input} subject={subject} />}
       {open && result && <Output text={result.text} tone={result.error && 'failed'} />}

@@ -36,7 +36,7 @@ export function TopBar() {
       </button>
       <dl id="keys" popover="auto">
         {KEYS.map(([keys, meaning]) => (
-          <div key={meaning}>
+          <div key={meaning} class="key-row">
             <dt>
               {keys.map((key) => (
                 <kbd key={key}>{key}</kbd>

@@ -1,7 +1,7 @@
 // What a goal must meet, how far it has come, and the evidence, round by round.
 import type { CheckResult, Verdict } from '../../../goals/facts.ts'
 import type { TaskSummary } from '../../../library/summary.ts'
-import { GOAL_PHASES, plural } from '../../../library/words.ts'
+import { GOAL_PHASES } from '../../../library/words.ts'
 import type { Round } from '../../rounds.ts'
 import type { State } from '../model/states.ts'
 import { Callout } from '../parts/callout.tsx'
@@ -81,10 +81,10 @@ const OUTCOMES: Record<Round['outcome'], { state?: State; text: string }> = {
 function RoundDetails({ round, now, last }: { round: Round; now: State; last: boolean }) {
   const { number, claim, checks, verdicts, findings, outcome } = round
   const { state = now === 'waiting' ? 'running' : now, text } = OUTCOMES[outcome]
-  const tally = (passed: number, total: number, noun: string) => (total ? `${passed} of ${plural(total, noun)}` : [])
+  const tally = (passed: number, total: number, noun: string) => (total ? `${noun} ${passed}/${total}` : [])
   const passes = [
-    tally(checks.filter(({ passed }) => passed).length, checks.length, 'check'),
-    tally(verdicts.filter(({ verdict }) => verdict === 'pass').length, verdicts.length, 'verifier'),
+    tally(checks.filter(({ passed }) => passed).length, checks.length, 'checks'),
+    tally(verdicts.filter(({ verdict }) => verdict === 'pass').length, verdicts.length, 'verifiers'),
   ].flat()
   return (
     <details class="round" open={last}>
@@ -93,7 +93,7 @@ function RoundDetails({ round, now, last }: { round: Round; now: State; last: bo
         <Mark state={state} />
         <b>Round {number}</b>
         <span class="words">{findings[0] ? `${text}: ${findings[0]}` : text}</span>
-        <span class="quiet wide-only">{passes.length > 0 && `${passes.join(' and ')} passed`}</span>
+        <span class="quiet wide-only">{passes.join(' · ')}</span>
       </summary>
       {claim && (
         <p class="claim">
@@ -137,7 +137,7 @@ const Ruling = ({ task, verdict, evidence }: Verdict) => (
   <div class="item">
     <Mark state={RULINGS[verdict]} />
     <p>
-      <a href={hrefOfTask(task)}>Verifier: {verdict}</a> {evidence}
+      <a href={hrefOfTask(task)}>Verifier: {verdict}.</a> {evidence}
     </p>
   </div>
 )

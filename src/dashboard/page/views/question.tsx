@@ -6,6 +6,7 @@ import { Action, say } from '../parts/action.tsx'
 import { Callout } from '../parts/callout.tsx'
 import { Composer } from '../parts/composer.tsx'
 import { Few, TaskLink } from '../parts/layout.tsx'
+import { route } from '../route.ts'
 import { command } from '../server.ts'
 import type { RunView } from '../use-run.ts'
 
@@ -24,6 +25,16 @@ export function Questions({ run, tasks }: { run: RunView; tasks: TaskSummary[] }
 function Asked({ run, task, question }: { run: RunView; task: TaskSummary; question: Question }) {
   const { key, kind, schema } = question
   const text = spelledOut(question.text)
+  const title = (words: string) => (
+    <>
+      {words}{' '}
+      {route.value.task !== task.id && (
+        <small>
+          <TaskLink task={task} />
+        </small>
+      )}
+    </>
+  )
   async function reply(verb: string, value?: Json) {
     await command(`tasks/${task.id}/${verb}`, { key, value })
     if (!isLive(run.status)) say('Stored. Resume the run to go on.')
@@ -40,7 +51,7 @@ function Asked({ run, task, question }: { run: RunView; task: TaskSummary; quest
       </>
     )
     return (
-      <Callout state="asking" title={[<TaskLink key="" task={task} />, ' needs your approval']} actions={actions}>
+      <Callout state="asking" title={title('Your approval is needed')} actions={actions}>
         <p>{why}</p>
         <pre class="output whole">{lines.join('\n')}</pre>
       </Callout>
@@ -50,7 +61,7 @@ function Asked({ run, task, question }: { run: RunView; task: TaskSummary; quest
   const choices = Array.isArray(schema?.enum) ? schema.enum : schema?.type === 'boolean' ? [true, false] : undefined
   const form = schema && schema.type !== 'string' ? `JSON that fits ${JSON.stringify(schema)}` : undefined
   return (
-    <Callout state="asking" title={[<TaskLink key="" task={task} />, ' asks']}>
+    <Callout state="asking" title={title('Your answer is needed')}>
       <p>{text}</p>
       {choices ? (
         <div class="buttons">

@@ -1,6 +1,6 @@
 import { tokensOf } from '../../../kernel/values.ts'
 import type { Announcement } from '../../../library/handle.ts'
-import { standingOf, withoutCommand } from '../model/states.ts'
+import { withoutCommand, wordFor } from '../model/states.ts'
 import { say, useAction } from '../parts/action.tsx'
 import { Callout } from '../parts/callout.tsx'
 import { command } from '../server.ts'
@@ -69,7 +69,7 @@ export function Halt({ run }: { run: RunView }) {
   )
   const answered = reason?.code === 'needs-input'
   return (
-    <Callout state={status} title={answered ? 'Answered' : standingOf({ ...run, questions: 0 }).text} actions={form}>
+    <Callout state={status} title={answered ? 'Answered' : wordFor(status)} actions={form}>
       {!answered && <p>{withoutCommand(reason?.message ?? '')}</p>}
       <p class="quiet">What is finished is kept, and is not paid for again.</p>
     </Callout>

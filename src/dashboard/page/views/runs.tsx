@@ -95,7 +95,9 @@ function RunCells({ run }: { run: RunSummary }) {
         <Meter counts={{ completed, failed, queued: total - completed - failed }} />
         {completed}/{total}
       </span>
-      <span>{usage.costUsd === null ? `${compact(tokensOf(usage))} tok` : dollars(usage.costUsd)}</span>
+      <span>
+        {usage.costUsd !== null ? dollars(usage.costUsd) : tokensOf(usage) ? `${compact(tokensOf(usage))} tok` : '–'}
+      </span>
       <span class="quiet">{duration(liveMs + (isLive(run.status) ? Date.now() - updatedAt : 0))}</span>
       <span class="quiet">{ago(Date.now() - updatedAt)}</span>
     </>

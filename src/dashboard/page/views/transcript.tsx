@@ -1,5 +1,6 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import { isLive, type TaskSummary } from '../../../library/summary.ts'
+import type { Entry } from '../../../library/transcript.ts'
 import type { TranscriptPage } from '../../transcript.ts'
 import { doingOf, stateOf } from '../model/states.ts'
 import { Pending } from '../parts/layout.tsx'
@@ -37,13 +38,16 @@ export function Transcript({ run, task }: { run: RunView; task: TaskSummary }) {
     if (following.current) box.current?.scrollTo({ top: box.current.scrollHeight })
   }, [value?.entries, task])
 
-  const live = isLive(task.status)
+  const state = stateOf(task)
+  // A question that is open stands below, with the means to answer it.
+  const isOpen = (entry: Entry) =>
+    entry.type === 'question' && task.questions?.some(({ key }) => key === entry.question.key)
   const views = useMemo(
     () =>
-      value?.entries.map((entry, index, all) => (
-        <EntryView key={entry.id} entry={entry} previous={all[index - 1]} live={live} />
-      )),
-    [value?.entries, live],
+      value?.entries
+        .filter((entry) => !isOpen(entry))
+        .map((entry, index, all) => <EntryView key={entry.id} entry={entry} previous={all[index - 1]} state={state} />),
+    [value?.entries, state, task.questions?.length],
   )
   if (!value) return <Pending what="the transcript" error={error} />
 
@@ -60,9 +64,9 @@ export function Transcript({ run, task }: { run: RunView; task: TaskSummary }) {
         </button>
       )}
       {views}
-      {live && stateOf(task) !== 'asking' && (
+      {isLive(task.status) && state !== 'asking' && (
         <p class="item quiet">
-          <Mark state={stateOf(task)} />
+          <Mark state={state} />
           {doingOf(task) || 'working'}
         </p>
       )}

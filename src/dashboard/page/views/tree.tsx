@@ -49,11 +49,17 @@ export function TaskTree({ run }: { run: RunView }) {
       event.preventDefault()
       fold(row, !open)
     }
-    const shared = { role: 'treeitem', 'aria-level': depth + 1, 'aria-expanded': open, onClick } as const
+    const shared = {
+      role: 'treeitem',
+      'aria-level': depth + 1,
+      'aria-expanded': open,
+      'aria-selected': id === chosen,
+      onClick,
+    } as const
     const attributes = { ...shared, ...cursor.rowAttributes(index), style: { '--depth': depth } }
     const twist = <span class="twist">{open !== undefined && <Icon name="chevron" />}</span>
     return 'task' in row ? (
-      <a key={id} class="task-row" href={hrefOfTask(id)} aria-selected={id === chosen} {...attributes}>
+      <a key={id} class="task-row" href={hrefOfTask(id)} {...attributes}>
         {twist}
         <TaskCells task={row.task} clock={run.clock} />
       </a>
@@ -104,7 +110,9 @@ function PhaseCells({ phase, tasks }: { phase: string; tasks: TaskSummary[] }) {
   const total = Object.values(counts).reduce((sum, count) => sum + count, 0)
   return (
     <>
-      <span class="words">{phase}</span>
+      <span class="words">
+        <b>{phase}</b>
+      </span>
       {total > 0 && <Meter counts={counts} />}
       <span class="amount">{total ? `${counts.completed ?? 0}/${total}` : 'to come'}</span>
     </>
