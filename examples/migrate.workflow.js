@@ -10,7 +10,8 @@ export const meta = {
 
 const REPAIRS = 2
 
-const { find, task, test } = args
+const { find, task, test } = args ?? {}
+if (!find || !task || !test) throw new Error('args must have find, task and test.')
 const quoted = (text) => `'${text.replaceAll("'", `'\\''`)}'`
 const runTests = () => sh(test, { timeoutMs: 20 * 60_000, idempotent: true })
 

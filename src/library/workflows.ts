@@ -96,7 +96,7 @@ export function workflowMethods(context: Context) {
 }
 
 /** What a run would start with, for work that stores none. */
-async function settingsFor({ home, cwd: base, env }: Context, options: RunOptions) {
+export async function settingsFor({ home, cwd: base, env }: Context, options: RunOptions) {
   const { newSettings, parseFlags, workspaceAt } = await import('./settings.ts')
   const cwd = workspaceAt(path.resolve(base, options.cwd ?? '.'))
   const loaded = await (await import('../config/load.ts')).loadConfig(home, cwd)

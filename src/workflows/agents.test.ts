@@ -43,6 +43,12 @@ test('a script’s own error fails the run with its line, a hint and the way on'
   expect(reason.message).toMatch(/^script, line 2: TypeError.*A failed agent gives null.*\n.*baton resume r --script/)
 })
 
+test('an error in destructuring has its own line', async () => {
+  const w = await stage()
+  const script = 'log(1)\nfor (const [one] of [[1]]) {\n  const two = 2\n  const { files } = args\n}'
+  expect((await w.flow(script)).reason.message).toMatch(/line 4: TypeError.*args is undefined unless given/)
+})
+
 test('a throw that becomes null is told, with its line', async () => {
   const w = await stage()
   expect((await w.flow('return parallel([() => {\nmissing() }])')).result).toEqual([null])

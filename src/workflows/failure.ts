@@ -13,7 +13,10 @@ const HINTS: [RegExp, string][] = [
     /\b(require|process|fs|fetch|Buffer|Bun|Deno|__dirname) is not defined|could not load module/,
     'A script has no files, network or environment. Use args, sh() or agent().',
   ],
-  [/ of null/, 'A failed agent gives null, and so does an item of parallel() or pipeline() that throws.'],
+  [
+    / of null|null to object/,
+    'A failed agent gives null, and so does an item of parallel() or pipeline() that throws; args is undefined unless given.',
+  ],
 ]
 
 /** The error that ends a script. */

@@ -195,7 +195,6 @@ export class Pass implements Scene {
 
   /** One at a time, so that children's ids are in the order of the calls. */
   async #beginQueued(): Promise<void> {
-    const { task } = this
     const calls = this.#queued.splice(0)
     await this.#makeRoomFor(calls)
     for (const call of calls) {

@@ -6,12 +6,9 @@ import { defineTool, type Tool, type ToolContext, type ToolOutput } from '../age
 import { BatonError } from '../kernel/errors.ts'
 import { hasEnded, type Json } from '../kernel/values.ts'
 import { readArgs } from './args.ts'
+import { SCRIPT_GUIDE } from './guide.ts'
 
-const DESCRIPTION = `Run a script that directs many agents; for one or two, use subagent. JavaScript with top-level await and return; no imports, files, timers, Date.now or Math.random. Globals:
-agent(prompt, {schema?, label?, agentType?, isolation?: "worktree", apply?}) gives its text or schema value, null if it failed; it sees only the prompt
-parallel([() => ...]); pipeline(items, (previous, item, index) => ..., ...stages) has no barrier between stages; a throw gives null
-sh(command) gives {exitCode, stdout, stderr}; phase(title); log(text); args
-Or name a saved one: review (args: a git ref), deep-research (args: a question), ralph (args: {objective, checks?}; a fresh agent each round, only if asked for).`
+const DESCRIPTION = `Run a script that directs many agents; for one or two, use subagent. ${SCRIPT_GUIDE}`
 
 const input = z.object({
   script: z.string().optional(),

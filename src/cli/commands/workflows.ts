@@ -1,5 +1,6 @@
 import { text } from 'node:stream/consumers'
 import type { Command } from 'commander'
+import type { RunHandle } from '../../library/handle.ts'
 import { plural } from '../../library/words.ts'
 import { type DryRun, readArgs, type SavedWorkflow } from '../../library/workflows.ts'
 import { attend } from '../attend.ts'
@@ -29,7 +30,7 @@ export function workflowCommands(program: Command): void {
     async (file: string, { dryRun, ...flags }: StartFlags & { args?: string; dryRun?: boolean }) => {
       const source = file === '-' ? { script: await text(process.stdin) } : file
       const options = { ...runOptions(flags), args: flags.args === undefined ? undefined : readArgs(flags.args) }
-      if (!dryRun) return attend(await openBaton(flags.C).workflow(source, options), flags)
+      if (!dryRun) return attendScript(await openBaton(flags.C).workflow(source, options), flags)
       const report = await openBaton(flags.C).workflow(source, { ...options, dryRun })
       if (report.status === 'failed') process.exitCode = EXIT.failed
       return flags.json ? printJson(report) : showDryRun(report)
@@ -44,7 +45,7 @@ export function workflowCommands(program: Command): void {
     .option('--max-rounds <n>', 'pause after this many; each resume allows as many again (default: 50)')
   withStartFlags(ralph).action(async (given: string, { check, ...flags }: StartFlags & { check?: string[] }) => {
     const objective = given === '-' ? await text(process.stdin) : given
-    await attend(await openBaton(flags.C).ralph(objective, { ...runOptions(flags), checks: check }), flags)
+    await attendScript(await openBaton(flags.C).ralph(objective, { ...runOptions(flags), checks: check }), flags)
   })
 
   const resume = program
@@ -54,7 +55,7 @@ export function workflowCommands(program: Command): void {
     .option('--script <file|name>', 'go on with an edited workflow, reusing every answer that still holds')
     .option('--retry-failed', 'make a workflow’s failed calls again, even if it has finished')
   withResumeFlags(resume).action(async (run: string, flags: StartFlags) =>
-    attend(await openBaton(flags.C).resume(run, runOptions(flags)), flags),
+    attendScript(await openBaton(flags.C).resume(run, runOptions(flags)), flags),
   )
 
   withCommonFlags(program.command('workflows'))
@@ -63,6 +64,16 @@ export function workflowCommands(program: Command): void {
       const saved = await openBaton(C).workflows()
       return json ? printJson(saved) : print(saved.map(describeSaved).join('\n\n'))
     })
+}
+
+/**
+ * Optimising the script interpreter takes V8 a quarter of a second of CPU, which a script that mostly waits never earns
+ * back. The flags are the whole process's, so the library leaves them alone; and they void V8's code caches, so they are
+ * set only now that Baton has loaded.
+ */
+function attendScript(handle: RunHandle, flags: StartFlags): Promise<void> {
+  process.getBuiltinModule('node:v8').setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up')
+  return attend(handle, flags)
 }
 
 function describeSaved({ name, file, builtIn, description, whenToUse, problem }: SavedWorkflow): string {

@@ -1,8 +1,9 @@
 import path from 'node:path'
-import { type Node, type Position, type Program, parse } from 'acorn'
+import { type Position, type Program, parse } from 'acorn'
 import { BatonError, messageOf } from '../../kernel/errors.ts'
 import type { Limits } from '../../kernel/limits.ts'
 import type { Code } from '../vm/protocol.ts'
+import { asFunctionBody } from './body.ts'
 import { type Meta, type Refuse, readMeta } from './meta.ts'
 
 export type Script = Code & Meta
@@ -39,7 +40,7 @@ export async function compile(source: string, limits: Limits, file?: string): Pr
   })
   const refuse: Refuse = (node, message) => refuseAt(node.loc?.start ?? { line: 1, column: 0 }, message)
   const meta = metaOf(program, refuse) ?? { name: file ? nameOfFile(file) : 'inline', phases: [] }
-  return { ...meta, file: shown, code: withoutExports(code, program, refuse) }
+  return { ...meta, file: shown, code: asFunctionBody(code, program, refuse) }
 }
 
 /** A script that comes with no file name may be in either language. */
@@ -66,25 +67,4 @@ function metaOf({ body }: Program, refuse: Refuse): Meta | undefined {
     if (meta) return readMeta(meta.init ?? refuse(meta, '`meta` needs a value.'), refuse)
   }
   return undefined
-}
-
-/** A script is the body of a function, where `export` cannot stand. It gives way to blanks, so no line moves. */
-function withoutExports(code: string, { body }: Program, refuse: Refuse): string {
-  const pieces: string[] = []
-  let kept = 0
-  const blank = ({ start }: Node, end: number) => {
-    pieces.push(code.slice(kept, start), ';', code.slice(start + 1, end).replace(/[^\n]/g, ' '))
-    kept = end
-  }
-  for (const statement of body) {
-    if (statement.type === 'ImportDeclaration' || ('source' in statement && statement.source))
-      refuse(
-        statement,
-        'A script cannot import. Use agent() or sh() to reach files, and workflow() for another script.',
-      )
-    if (statement.type === 'ExportDefaultDeclaration')
-      refuse(statement, 'A script has no default export. Write its body at the top level, with `await` and `return`.')
-    if (statement.type === 'ExportNamedDeclaration') blank(statement, statement.declaration?.start ?? statement.end)
-  }
-  return pieces.join('') + code.slice(kept)
 }

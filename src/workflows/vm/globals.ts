@@ -1,5 +1,5 @@
 import type { Json } from '../../kernel/values.ts'
-import type { Act, Budget, Called, Code, Delivery, Failure, Launch } from './protocol.ts'
+import type { Act, Budget, Code, Delivery, Failure, Launch } from './protocol.ts'
 
 type Body = (globals: object) => () => Promise<unknown>
 type Stage = (previous: unknown, item: unknown, index: number) => unknown
@@ -7,6 +7,8 @@ type Stage = (previous: unknown, item: unknown, index: number) => unknown
 /** All that code in the sandbox can ask of its thread. Scripts never see it. */
 export interface Outside {
   act(json: string): void
+  /** The commonest act, which is put together outside, where that is faster. */
+  call(requestJson: string, stack: string, phase: string): void
   evaluate(code: string, file: string): Body
   locate(message: string, stack: string): string
 }
@@ -33,15 +35,13 @@ export function launch(outside: Outside, launchJson: string): (deliveryJson: str
   const loaded = new Map<string, Promise<{ name: string; body: Body }>>()
   let budget: Budget = firstBudget
   let calls = 0
-  let delivered = 0
 
   const act = (what: Act) => outside.act(stringify(what))
-  const here = () => new Error().stack ?? ''
   const titled = ({ prefix }: Frame, title: unknown) => `${prefix}${title}`.slice(0, 200)
   const never = () => new Promise<never>(() => {})
 
   /** Ends the run from outside the script, so that no `catch` can swallow it. */
-  function refuse(message: string, code: Failure['code'] = 'invalid', stack = here()): Promise<never> {
+  function refuse(message: string, code: Failure['code'] = 'invalid', stack = new Error().stack): Promise<never> {
     act({ type: 'fail', code, message, stack })
     return never()
   }
@@ -76,13 +76,14 @@ export function launch(outside: Outside, launchJson: string): (deliveryJson: str
 
   function call(frame: Frame, request: { op: string; [argument: string]: unknown }): Promise<unknown> {
     if (frame.ended) return never()
-    const stack = here()
+    // Most of a call's cost, so only as far as the script's own frame, which is usually the third.
+    Error.stackTraceLimit = request.op === 'workflow' ? 10 : 3
+    const { stack = '' } = new Error()
+    Error.stackTraceLimit = 10
     const number = calls++
     const own = (request.options as { phase?: unknown } | undefined)?.phase
     const phase = own ? titled(frame, own) : frame.phase
-    const json = encode(request, `The arguments of ${request.op}()`)
-    const called: Omit<Called, 'request'> = { type: 'call', phase, after: delivered, stack }
-    outside.act(`${stringify(called).slice(0, -1)},"request":${json}}`)
+    outside.call(encode(request, `The arguments of ${request.op}()`) ?? 'null', stack, phase ?? '')
     frame.open.add(number)
     return new Promise((resolve, reject) => {
       waiting.set(number, ({ value = null, error }) => {
@@ -221,7 +222,6 @@ export function launch(outside: Outside, launchJson: string): (deliveryJson: str
   return (deliveryJson) => {
     const delivery = parse(deliveryJson) as Delivery
     budget = delivery.budget
-    delivered++
     waiting.get(delivery.call)?.(delivery)
     waiting.delete(delivery.call)
   }

@@ -5,7 +5,16 @@ import { parentPort, workerData } from 'node:worker_threads'
 import { Intrinsics, JSException, type JSValueHandle, QuickJS } from 'quickjs-wasi'
 import { installDeterminism, installUrl, URL_OPERATIONS } from './built-ins.ts'
 import { launch } from './globals.ts'
-import { type Failure, type Launch, located, OWN_FILE, type Step, spinning } from './protocol.ts'
+import {
+  type Called,
+  type Delivery,
+  type Failure,
+  type Launch,
+  located,
+  OWN_FILE,
+  type Step,
+  spinning,
+} from './protocol.ts'
 
 const ENDS = /^\{"type":"(return|fail)"/
 const shipped = (name: string) => readFileSync(createRequire(import.meta.url).resolve(`quickjs-wasi/${name}`))
@@ -19,6 +28,7 @@ async function open(given: Launch): Promise<(step: Step) => string> {
   const { limits } = given
   let acts: string[] = []
   let chars = 0
+  let delivered = 0
   let ended = false
   let deadline = Number.POSITIVE_INFINITY
   let deliver: JSValueHandle
@@ -68,6 +78,11 @@ async function open(given: Launch): Promise<(step: Step) => string> {
         record(json)
         return vm.undefined
       },
+      call(request, stack = '', phase) {
+        const called: Omit<Called, 'request'> = { type: 'call', phase: phase || undefined, after: delivered, stack }
+        record(`${JSON.stringify(called).slice(0, -1)},"request":${request}}`)
+        return vm.undefined
+      },
       evaluate: (code = '', file) => vm.evalCode(code, file),
       locate: (message = '', stack) => vm.newString(located(message, stack)),
     }
@@ -79,6 +94,11 @@ async function open(given: Launch): Promise<(step: Step) => string> {
     install(installDeterminism)
     install(installUrl, url)
     deliver = install(launch, outside, vm.newString(JSON.stringify(given)))
+  }
+
+  function give(delivery: Delivery): void {
+    delivered++
+    vm.newString(JSON.stringify(delivery)).consume((json) => vm.callFunction(deliver, vm.undefined, json).dispose())
   }
 
   /** Does something to the script, and lets it run until it waits. */
@@ -98,13 +118,7 @@ async function open(given: Launch): Promise<(step: Step) => string> {
   return (step) => {
     acts = []
     if (step.launch) turn(start)
-    for (const delivery of step.deliveries)
-      turn(() =>
-        vm
-          .newString(JSON.stringify(delivery))
-          .consume((json) => vm.callFunction(deliver, vm.undefined, json))
-          .dispose(),
-      )
+    for (const delivery of step.deliveries) turn(() => give(delivery))
     return `[${acts}]`
   }
 }
