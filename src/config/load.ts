@@ -19,8 +19,10 @@ const mcpFileSchema = z.object({ mcpServers: configSchema.shape.mcpServers })
 export const loadConfig = async (home: string, cwd: string): Promise<LoadedConfig> =>
   configOf(home, openRepository(home, cwd))
 
+export const homeConfig = (home: string): Config => readJson(path.join(home, 'config.json'), configSchema) ?? {}
+
 export function configOf(home: string, { folders, read, trusted }: Repository): LoadedConfig {
-  let config = readJson(path.join(home, 'config.json'), configSchema) ?? {}
+  let config = homeConfig(home)
   let servers: Config = {}
   const warnings: string[] = []
   const passOver = (what: string) => warnings.push(`Passed over ${what}. To allow it, read it and run: baton trust`)

@@ -1,5 +1,28 @@
+import type { WorkerInfo } from '../cluster/queue.ts'
+import { clusterOf } from './cluster-store.ts'
 import type { Context } from './context.ts'
+import type { Schedule, ScheduledWork, ScheduleOptions } from './schedules.ts'
+import type { Worker, WorkerOptions } from './worker.ts'
 
-export function clusterMethods(_context: Context) {
-  return {}
+export type { Schedule, ScheduledWork, ScheduleOptions, Worker, WorkerInfo, WorkerOptions }
+
+/** Each rejects as `unsupported` without `BATON_DATABASE_URL`. */
+export function clusterMethods(context: Context) {
+  const schedules = () => import('./schedules.ts')
+  return {
+    /** Takes runs from the queue in this process, until it is stopped or this instance is closed. */
+    worker: async (options: WorkerOptions = {}): Promise<Worker> =>
+      (await import('./worker.ts')).startWorker(context, options),
+    /** Who is running what. */
+    async workers(): Promise<WorkerInfo[]> {
+      const store = await clusterOf(context)
+      return (await import('../cluster/queue.ts')).listWorkers(store)
+    },
+    /** Has workers start this work again and again, each time on the files as they are now. Replaces one of that name. */
+    addSchedule: async (name: string, work: ScheduledWork, options: ScheduleOptions): Promise<Schedule> =>
+      (await schedules()).addSchedule(context, name, work, options),
+    schedules: async (): Promise<Schedule[]> => (await schedules()).listSchedules(context),
+    /** Runs that it has started go on. */
+    removeSchedule: async (name: string): Promise<void> => (await schedules()).removeSchedule(context, name),
+  }
 }

@@ -9,6 +9,7 @@ import { runMark, scratchFolder } from '../workspace/git/store.ts'
 import { isWorktreeName, removeWorktree } from '../workspace/git/worktree.ts'
 import { entryAt, namesIn } from '../workspace/paths.ts'
 import { createSite } from '../workspace/site.ts'
+import { hasCluster } from './cluster-store.ts'
 import type { Context } from './context.ts'
 import { findRun, list, summary } from './inspect.ts'
 import { type RunFiles, runFiles } from './run-files.ts'
@@ -19,6 +20,8 @@ interface Sweep {
   dryRun: boolean
   report: Collected
 }
+
+const clusterPart = (context: Context) => (hasCluster(context) ? import('./homecoming.ts') : undefined)
 
 export async function collect(context: Context, { run, dryRun = false }: { run?: string; dryRun?: boolean }) {
   const report: Collected = { folders: [], refs: [], kept: [] }
@@ -36,6 +39,7 @@ export async function collect(context: Context, { run, dryRun = false }: { run?:
       report.kept.push({ id: each.run, reason: error.message })
     })
   }
+  if (!dryRun) await (await clusterPart(context))?.forgetFiles(context)
   return report
 }
 
@@ -45,7 +49,8 @@ async function collectRun(sweep: Sweep, run: string, mayBeRetried: boolean): Pro
   const { settings } = (await findRun(store, run)).record
   const { trees, output } = createSite({ settings, run, home: context.home, env: context.env })
   const mark = runMark(context.home, settings.cwd, run)
-  if (![trees, output, mark].some(entryAt)) return
+  const cluster = await clusterPart(context)
+  if (![trees, output, mark].some(entryAt) && !(await cluster?.hasFilesAway(context, run, settings))) return
   if (mayBeRetried) throw new BatonError('invalid', `a retry would need its files. To remove them: baton gc ${run}`)
 
   // Owning the run keeps a message or a resume from putting it back to work meanwhile.
@@ -59,7 +64,9 @@ async function collectRun(sweep: Sweep, run: string, mayBeRetried: boolean): Pro
     if (entryAt(output)) report.folders.push(output)
     if (!dryRun) await removeAll(output)
     if (usesGit) await collectRefs(sweep, files)
-    if (!dryRun && usesGit && report.kept.length === keptBefore) fs.rmSync(mark)
+    if (dryRun || !usesGit || report.kept.length > keptBefore) return
+    await cluster?.forgetFiles(context, run)
+    fs.rmSync(mark)
   } finally {
     await lease.release()
   }

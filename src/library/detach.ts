@@ -1,24 +1,46 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import type { Services } from '../agent/services.ts'
 import { BatonError } from '../kernel/errors.ts'
+import type { Blueprint } from '../kernel/kind.ts'
 import { packageFile } from '../kernel/package.ts'
+import type { Run } from '../kernel/run.ts'
+import type { Settings } from '../kernel/settings.ts'
+import { hasCluster } from './cluster-store.ts'
 import type { Context } from './context.ts'
+import type { Assembly } from './services.ts'
 
-/** Refuses a run that cannot leave this process. Otherwise gives the step that hands it over once it is stored. */
-export async function planDetach({ options, env, home }: Context, services: Services): Promise<() => Promise<void>> {
+/** A run's way into another process. The first two send ahead what it will need, and give the settings to store. */
+export interface Detachment {
+  create(root: Blueprint): Promise<Settings>
+  resume(run: Run): Promise<Settings>
+  /** Hands it over, once it is stored. */
+  go(): Promise<void>
+}
+
+export function refuseOwnParts({ options }: Context): void {
   if (typeof options.model === 'object' || options.tools?.length || options.providers?.length || options.store)
     throw new BatonError(
       'unsupported',
       'A detached run cannot use a model, tool, provider or store that exists only in this process.',
     )
-  return async () => {
-    const owner = spawn(process.execPath, [packageFile('dist/baton.js'), 'resume', services.run], {
-      env: { ...env, BATON_HOME: home },
-      detached: true,
-      stdio: 'ignore',
-    })
-    await once(owner, 'spawn')
-    owner.unref()
+}
+
+/** To be called before anything is checked, since a run for workers is not held to what this machine has. */
+export async function planDetach(context: Context, services: Assembly, askedUsd?: number | null): Promise<Detachment> {
+  refuseOwnParts(context)
+  if (hasCluster(context)) return (await import('./queueing.ts')).planQueueing(context, services, askedUsd)
+  const settings = async () => services.settings
+  return {
+    create: settings,
+    resume: settings,
+    async go() {
+      const owner = spawn(process.execPath, [packageFile('dist/baton.js'), 'resume', services.run], {
+        env: { ...context.env, BATON_HOME: context.home },
+        detached: true,
+        stdio: 'ignore',
+      })
+      await once(owner, 'spawn')
+      owner.unref()
+    },
   }
 }

@@ -22,9 +22,12 @@ export async function runFiles(context: Context, run: string): Promise<RunFiles>
   const store = await context.store()
   const { record } = await findRun(store, run)
   const tasks = new Map(Array.from((await readSnapshot(store, run, record)).tasks, (task) => [task.id, task]))
-  const options = { run, home: context.home, env: context.env, settings: record.settings }
+  const away = record.settings.cluster && (await import('./homecoming.ts'))
+  const settings = away ? { ...record.settings, cwd: away.homeFolder(context, record.settings) } : record.settings
+  const options = { run, home: context.home, env: context.env, settings }
   const workspace = createWorkspace(options)
   const git = () => openGit({ ...options, workspace })
+  if (away) await away.showWork(context, await git(), settings, [...tasks.values()])
   const parentOf = ({ parent }: TaskRecord) => (parent === null ? undefined : tasks.get(parent))
   return {
     ...{ tasks, git, parentOf },

@@ -1,20 +1,20 @@
 // Starting and resuming. Both refuse what they can before anything is stored, and then hand the run to an owner.
 import { randomBytes } from 'node:crypto'
 import path from 'node:path'
-import { definitionWarnings } from '../agent/definitions/index.ts'
-import { chooseAgent } from '../agent/prepare.ts'
 import type { Flags } from '../config/flags.ts'
 import { type LoadedConfig, loadConfig } from '../config/load.ts'
 import { BatonError } from '../kernel/errors.ts'
 import { Run } from '../kernel/run.ts'
+import type { Settings } from '../kernel/settings.ts'
 import { type Json, tokensOf } from '../kernel/values.ts'
 import { nameOf } from '../models/index.ts'
 import { refusals } from '../store/rows.ts'
+import { announce } from './announce.ts'
 import type { Context } from './context.ts'
-import { planDetach } from './detach.ts'
+import { type Detachment, planDetach } from './detach.ts'
 import { type Announcement, handleOf, type RunHandle } from './handle.ts'
 import { findRun, summary } from './inspect.ts'
-import { work } from './ownership.ts'
+import { tendClaimed, work } from './ownership.ts'
 import { type Assembly, assemble } from './services.ts'
 import { newSettings, overlay, parseFlags, workspaceAt } from './settings.ts'
 import { summariseRun } from './summary.ts'
@@ -43,23 +43,39 @@ export async function start(context: Context, kind: string, request: unknown, op
       'invalid',
       `--id cannot be ${JSON.stringify(id)}. Use up to 64 letters, digits, - and _, with no - first.`,
     )
-  const { model } = context.options
-  const flags = parseFlags({ ...options, model: options.model ?? (typeof model === 'object' ? nameOf(model) : model) })
-  const cwd = workspaceAt(path.resolve(context.cwd, options.cwd ?? '.'))
-  const loaded = await loadConfig(context.home, cwd)
-  const services = assemble(context, id, newSettings(cwd, flags, loaded.config, context.env), loaded)
+  const { services, loaded, flags } = await plan(context, id, options)
 
   return closingOnError(services, async () => {
     const store = await context.store()
     if (await store.run(id)) throw refusals.exists(id)
-    const root = await services.kinds[kind]?.prepare(request)
-    if (!root) throw new BatonError('invalid', `There are no tasks of the kind ${kind}.`)
-    const announcement = await announce(services, loaded, flags.budgetUsd)
-    const detach = options.detach ? await planDetach(context, services) : undefined
-    await Run.create(store, id, services.settings, root)
+    const detach = options.detach ? await planDetach(context, services, flags.budgetUsd) : undefined
+    const { root, announcement } = await draft(services, loaded, flags.budgetUsd, kind, request)
+    await Run.create(store, id, detach ? await detach.create(root) : services.settings, root)
     if (!detach) return begin(context, await Run.claim(store, id), services, announcement, options)
     return leave(context, services, announcement, detach)
   })
+}
+
+/** A new run's settings and parts. The caller closes them. */
+export async function plan(context: Context, id: string, options: RunOptions) {
+  const { model } = context.options
+  const flags = parseFlags({ ...options, model: options.model ?? (typeof model === 'object' ? nameOf(model) : model) })
+  const cwd = workspaceAt(path.resolve(context.cwd, options.cwd ?? '.'))
+  const loaded = await loadConfig(context.home, cwd)
+  return { flags, loaded, services: assemble(context, id, newSettings(cwd, flags, loaded.config, context.env), loaded) }
+}
+
+/** A new run's root, if it passes every check. */
+export async function draft(
+  services: Assembly,
+  loaded: LoadedConfig,
+  askedUsd: number | null | undefined,
+  kind: string,
+  request: unknown,
+) {
+  const root = await services.kinds[kind]?.prepare(request)
+  if (!root) throw new BatonError('invalid', `There are no tasks of the kind ${kind}.`)
+  return { root, announcement: await announce(services, loaded, askedUsd) }
 }
 
 /** Carries a run on. `order` is a message for its root, and so also reopens one that has finished. */
@@ -75,30 +91,30 @@ export async function resume(
   const finished = !record.unfinished && !order && !options.chatting && !(await store.mail(id)).length
   if (finished) return handleOf(context, summariseRun(record, owned), { banner: '', warnings: [] })
 
-  const folder = options.cwd ? path.resolve(context.cwd, options.cwd) : record.settings.cwd
-  const cwd = workspaceAt(folder, `If it has moved: baton resume ${id} -C NEW_FOLDER`)
+  const { cluster, ...stored } = record.settings
+  const folder = options.cwd ? path.resolve(context.cwd, options.cwd) : stored.cwd
+  // Files that are with the workers stay there, so any machine can queue the run again.
+  const staysAway = cluster && options.detach && !options.cwd
+  const cwd = staysAway ? folder : workspaceAt(folder, `If it has moved: baton resume ${id} -C NEW_FOLDER`)
   const loaded = await loadConfig(context.home, cwd)
-  const services = assemble(
-    context,
-    id,
-    overlay({ ...record.settings, cwd }, flags, loaded.config, context.env),
-    loaded,
-  )
+  const services = assemble(context, id, overlay({ ...stored, cwd }, flags, loaded.config, context.env), loaded)
 
   return closingOnError(services, async () => {
+    const detach = options.detach ? await planDetach(context, services, flags.budgetUsd) : undefined
     const data = await order?.(services)
     const announcement = await announce(services, loaded, flags.budgetUsd, tokensOf(record.usage))
-    const detach = options.detach ? await planDetach(context, services) : undefined
     const run = await Run.claim(store, id)
+    let queueWith: Settings | undefined
     try {
+      if (detach) queueWith = await detach.resume(run)
+      else if (run.settings.cluster) await (await import('./homecoming.ts')).bringHome(context, services, run)
       if (data !== undefined) await store.post(id, { type: 'send', task: id, text: '', delivery: 'turn', data })
     } catch (error) {
       await run.release()
       throw error
     }
     if (!detach) return begin(context, run, services, announcement, options)
-    await run.tend(services.kinds, services.settings)
-    if (run.broken) throw run.broken
+    await tendClaimed(context, run, services, queueWith)
     return leave(context, services, announcement, detach)
   })
 }
@@ -109,50 +125,17 @@ function begin(context: Context, run: Run, services: Assembly, announcement: Ann
   return handleOf(context, summariseRun(run.record, true), announcement, { run, done })
 }
 
-async function leave(context: Context, services: Assembly, announcement: Announcement, detach: () => Promise<void>) {
-  await detach()
+async function leave(context: Context, services: Assembly, announcement: Announcement, detach: Detachment) {
+  await detach.go()
   await services.close()
   return handleOf(context, await summary(context, services.run), announcement)
 }
 
-async function closingOnError<T>(services: Assembly, use: () => Promise<T>): Promise<T> {
+export async function closingOnError<T>(services: Assembly, use: () => Promise<T>): Promise<T> {
   try {
     return await use()
   } catch (error) {
     await services.close()
     throw error
-  }
-}
-
-/** Says who pays and up to what, having made sure that they can. */
-async function announce(
-  services: Assembly,
-  loaded: LoadedConfig,
-  askedUsd?: number | null,
-  spent = 0,
-): Promise<Announcement> {
-  const provider = await services.provider((await chooseAgent(services)).providerName)
-  await provider.check?.(services, undefined)
-  // A server that cannot be reached is better refused now than found in the middle of the work.
-  if (Object.keys(services.config.mcpServers ?? {}).length) await services.tools()
-  const { payer, priced } = (await provider.billing?.(services)) ?? { payer: provider.name, priced: false }
-  if (askedUsd && !priced) {
-    const remedy = 'Use --budget-tokens, or give its price under `models` in config.json.'
-    throw new BatonError(
-      'invalid',
-      `--budget-usd cannot be kept, because the price of ${payer} is not known. ${remedy}`,
-    )
-  }
-  const { budgetUsd, budgetTokens, budgetTimeMs } = services.settings
-  const limits = [
-    priced && budgetUsd !== null && `$${budgetUsd}`,
-    budgetTokens !== null && `${budgetTokens} tokens${spent ? ` (${spent} spent)` : ''}`,
-    budgetTimeMs !== null && `${budgetTimeMs / 1000} s`,
-  ].filter(Boolean)
-  const none = priced ? 'no budget' : 'no budget (its price is unknown; --budget-tokens sets one)'
-  const banner = `${services.run} runs on ${payer}, with ${limits.length ? `a budget of ${limits.join(', ')}` : none}.`
-  return {
-    banner,
-    warnings: [...loaded.warnings, ...(await definitionWarnings(services)), ...services.workspace.warnings()],
   }
 }

@@ -1,0 +1,201 @@
+import { randomBytes } from 'node:crypto'
+import fs from 'node:fs'
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { clusterWorld, senderOf, usePostgres } from '../../test/cluster.ts'
+import { range, until } from '../../test/world.ts'
+import { hang, toolCall } from '../testing/index.ts'
+
+const server = usePostgres()
+const bash = (command) => toolCall('bash', { command })
+const write = (file, content) => toolCall('write', { path: file, content })
+const packs = async (w) => (await w.sql('SELECT DISTINCT id FROM baton.packs')).length
+
+/** Plays the steps and ends with the last result. The worker `one` gets no answer at the step `stuckAt`. */
+const playing = (steps, stuckAt) => (q) =>
+  q.step === stuckAt && senderOf(q) === 'one' ? hang() : (steps[q.step] ?? q.latest)
+
+/** Has `one` work until it is stuck, and then takes its machine away. */
+async function loseFirstWorker(w, isStuck) {
+  const one = await w.spawnWorker('one')
+  await until(() => w.model.requests.some(isStuck))
+  await one.kill()
+  fs.rmSync(path.join(w.root, 'one'), { recursive: true, maxRetries: 5 })
+  await w.lapse()
+}
+
+test('a takeover has the files, modes, links and commits of the transcript, and a fresh setup', async () => {
+  const made =
+    "printf '\\0\\1' > é.bin; chmod +x é.bin; ln -s draft link; rm old; git add -A; git commit -qm Mine; echo later > later"
+  const seen =
+    'od -An -c é.bin; test -x é.bin && cat link later forced.log deps/made; ls old secret.env; git log --format=%s'
+  const w = await clusterWorld(server, playing([bash(made), bash(seen)], 1), {
+    old: 'old\n',
+    '.gitignore': 'deps\n*.log\n',
+  })
+  w.write('draft', 'uncommitted\n')
+  w.write('forced.log', 'tracked\n')
+  w.git('add', '-f', 'forced.log')
+  w.write('.git/info/exclude', 'secret.env\n')
+  w.write('secret.env', 'ignored\n')
+  const run = await w.queue('Go.', { setup: 'mkdir deps && echo set up > deps/made' })
+  w.write('draft', 'changed since\n')
+  await loseFirstWorker(w, ({ step }) => step === 1)
+  await w.worker('two')
+
+  expect((await run.result).result).toMatch(
+    /\\0 001\nuncommitted\nlater\ntracked\nset up\n.*old.*No such.*\n.*secret.*No such.*\nMine\n/,
+  )
+  const { worktrees } = await w.baton.diff('r')
+  expect(worktrees[0].changes.map((change) => change.path)).toEqual(['later', 'link', 'old', 'é.bin'])
+  expect(w.read('later')).toBeUndefined()
+  expect((await w.cli('apply', 'r')).code).toBe(0)
+  expect(['é.bin', 'link', 'old', 'forced.log'].map(w.read)).toEqual([
+    '\0\x01',
+    'changed since\n',
+    undefined,
+    'tracked\n',
+  ])
+  w.git('fsck', '--strict')
+})
+
+test('worktrees travel too: one in the middle of its work, and one that is merged', async () => {
+  const script = `
+    await agent('merged', { isolation: 'worktree', apply: true })
+    return agent('apart', { isolation: 'worktree' })`
+  const scripts = {
+    merged: playing([write('merged', 'a\n')]),
+    apart: playing([write('apart', 'b\n'), bash('cat merged apart')], 1),
+  }
+  const w = await clusterWorld(server, (q) => scripts[q.prompt](q))
+  const run = await w.baton.workflow({ script }, { id: 'r', detach: true })
+  await loseFirstWorker(w, ({ prompt, step }) => prompt === 'apart' && step === 1)
+  await w.worker('two')
+  expect((await run.result).result).toBe('a\nb')
+  await w.baton.apply('r')
+  expect([w.read('merged'), w.read('apart')]).toEqual(['a\n', undefined])
+  await w.baton.apply('r.2')
+  expect(w.read('apart')).toBe('b\n')
+})
+
+test('cancelling a run whose worker has died keeps the work in its worktrees', async () => {
+  const w = await clusterWorld(server, playing([write('apart', 'b\n')], 1))
+  const run = await w.baton.workflow(
+    { script: "await agent('Go.', { isolation: 'worktree' })" },
+    { id: 'r', detach: true },
+  )
+  await loseFirstWorker(w, ({ step }) => step === 1)
+  await run.cancel()
+  expect((await run.result).status).toBe('cancelled')
+  await w.baton.apply('r.1')
+  expect(w.read('apart')).toBe('b\n')
+})
+
+test('a goal is judged after a takeover against the files that it started with', async () => {
+  const verdict = (q) => ({
+    verdict: q.prompt.includes('+fixed') ? 'pass' : 'fail',
+    evidence: 'Read the diff.',
+    findings: [],
+  })
+  const worker = playing(
+    [write('state', 'fixed\n'), toolCall('update_goal', { action: 'complete', summary: 'Fixed.' })],
+    1,
+  )
+  const w = await clusterWorld(server, (q) => (q.schema ? toolCall('submit_result', verdict(q)) : worker(q)), {
+    state: 'broken\n',
+  })
+  // The check writes a file, so the goal's first snapshot is no checkpoint by the time that it is needed.
+  const checks = ['date +%N > stamp; grep fixed state']
+  const run = await w.baton.goal('Fix it.', { id: 'r', detach: true, checks, plan: false, verifiers: 1 })
+  await loseFirstWorker(w, ({ step }) => step === 1)
+  await w.worker('two')
+  expect((await run.result).result).toMatchObject({ verified: true, rounds: 1 })
+})
+
+test('a run goes from a machine to a worker and back, with its files and a worktree', async () => {
+  const append = (text) => bash(`echo ${text} >> notes`)
+  const script =
+    "await sh('echo here >> notes'); await agent('Go.', { isolation: 'worktree', apply: true }); return (await sh('cat notes')).stdout"
+  const w = await clusterWorld(server, playing([append('first'), append('second'), append('third')]))
+  w.model.script = ((play) => (q) => ({
+    calls: q.step < 3 ? [play(q)] : [],
+    text: 'Done.',
+    usage: { inputTokens: 9, outputTokens: 1 },
+  }))(w.model.script)
+  const budget = (replies) => ({ budgetTokens: replies * 10 })
+  expect((await (await w.baton.workflow({ script }, { id: 'r', ...budget(1) })).result).status).toBe('paused')
+  await w.worker('one')
+  expect((await w.resume('r', { detach: true, ...budget(2) })).reason.code).toBe('budget')
+  expect((await w.resume('r', budget(9))).result).toBe('here\nfirst\nsecond\nthird\n')
+  expect(w.model.requests.map(senderOf).map((key) => key === 'one')).toEqual([false, true, false, false])
+})
+
+test('resuming here merges what the workers did, and a conflict changes nothing and leaves the other way open', async () => {
+  const w = await clusterWorld(server, playing([write('README.md', 'theirs\n'), bash('cat README.md mine')]))
+  await w.worker('one')
+  for (const id of ['merges', 'conflicts'])
+    expect((await (await w.queue('Go.', { id, maxSteps: 1 })).result).status).toBe('paused')
+  w.write('README.md', 'ours\n')
+  await expect(w.baton.resume('conflicts')).rejects.toThrow(/conflict in README.md.*--detach/s)
+  expect((await w.resume('conflicts', { detach: true, maxSteps: 9 })).result).toMatch(/^theirs\n.*No such file/)
+  w.git('checkout', 'README.md')
+  w.write('mine', 'mine\n')
+  expect((await w.resume('merges', { maxSteps: 9 })).result).toBe('theirs\nmine')
+})
+
+test('a long run keeps few packs, runs share their first, and gc removes those of runs that are applied', async () => {
+  const w = await clusterWorld(server, playing(range(35, (n) => write(`file${n % 20}`, `${n}`))), {}, { git: false })
+  w.write('large', randomBytes(5 * 2 ** 20))
+  const run = await w.queue('Go.')
+  await w.queue('Go.', { id: 'twin' })
+  await w.baton.cancel('twin')
+  expect(await packs(w)).toBe(1)
+  const one = await w.worker('one')
+  await run.result
+  await one.stop()
+  expect(await packs(w)).toBe(1 + 2 + 3)
+
+  expect((await w.baton.gc()).kept).toMatchObject([{ id: 'r' }])
+  await w.baton.apply('r')
+  expect(range(20, (n) => w.read(`file${n}`))).toEqual(range(20, (n) => `${n < 15 ? n + 20 : n}`))
+  expect([(await w.baton.gc()).kept, await packs(w)]).toEqual([[], 0])
+})
+
+test('a folder inside a repository travels alone, and its changes can be applied to another copy', async () => {
+  const w = await clusterWorld(server, playing([write('new', 'new\n'), bash('ls')]), { 'part/file': 'file\n' })
+  await w.worker('one')
+  expect((await (await w.queue('Go.', { cwd: 'part' })).result).result).toBe('file\nnew')
+  const moved = path.join(w.root, 'moved')
+  fs.renameSync(w.repo, moved)
+  expect((await w.spawn(['apply', 'r'], { cwd: moved }).done).err).toMatch(/not a folder.*-C/)
+  expect((await w.spawn(['apply', 'r', '-C', 'part'], { cwd: moved }).done).code).toBe(0)
+  expect(w.read(path.join(moved, 'part/new'))).toBe('new\n')
+})
+
+test('a workspace past the limit is refused unread, and a step past it pauses the run without its result', async () => {
+  const w = await clusterWorld(server, playing([bash('head -c 200000 /dev/urandom > grown')]), {
+    '.gitignore': 'ignored',
+  })
+  w.config({ limits: { queuedWorkspaceBytes: 100_000 } })
+  for (const name of ['large', 'ignored']) w.write(name, randomBytes(200_000))
+  const objects = w.git('count-objects')
+  await expect(w.queue('Go.')).rejects.toThrow(/larger than.*queuedWorkspaceBytes/)
+  expect([await w.baton.list(), await packs(w), w.git('count-objects')]).toEqual([[], 0, objects])
+
+  fs.rmSync(path.join(w.repo, 'large'))
+  await w.worker('one')
+  expect((await (await w.queue('Go.')).result).reason.message).toMatch(/could not be saved.*larger than/)
+  expect((await w.events('r')).map(({ type }) => type)).not.toContain('agent.result')
+})
+
+test('a setup that fails pauses the run with its output, and a long one can be cancelled', async () => {
+  const w = await clusterWorld(server)
+  await w.worker('one')
+  const { reason } = await (await w.queue('Go.', { setup: 'echo no such package; exit 3' })).result
+  expect(reason).toMatchObject({ code: 'infra', message: expect.stringMatching(/exited with 3.*no such package/s) })
+  const again = await w.baton.resume('r', { detach: true, setup: 'sleep 600' })
+  await until(async () => (await w.events('r')).filter(({ text }) => text?.startsWith('Setting up')).length === 2)
+  await again.cancel()
+  expect([(await again.result).status, w.model.requests]).toEqual(['cancelled', []])
+  await until(() => !w.checkoutsOf('one').length)
+})

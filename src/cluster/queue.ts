@@ -1,0 +1,117 @@
+// The queue. pg-boss gives each run to one worker at a time, hears its heartbeats, and gives the run to another when
+// they stop. A job says only "look at this run": the log says what there is to do, so one job too many is harmless.
+import { type ConstructorOptions, PgBoss, type SendOptions } from 'pg-boss'
+import type { Limits } from '../kernel/limits.ts'
+import type { SandboxMode } from '../kernel/scope.ts'
+import type { PostgresStore } from '../store/postgres.ts'
+
+export const RUNS = 'runs'
+export const FIRINGS = 'firings'
+
+export interface RunJob {
+  run: string
+}
+
+/** What a worker tells the others about itself. */
+interface Card {
+  name: string
+  /** How many runs it takes at once. */
+  maxRuns: number
+  /** The most that it lets a run have. */
+  sandbox: SandboxMode
+  network: boolean
+}
+
+const DAY = 86_400
+const SHORTEST_HEARTBEAT = 10
+
+const QUEUE = {
+  // One active job for each key, which is a run's id or a schedule's name.
+  policy: 'singleton',
+  notify: true,
+  heartbeatSeconds: SHORTEST_HEARTBEAT,
+  // The longest that pg-boss allows. A run that lasts longer is taken over.
+  expireInSeconds: 14 * DAY,
+  retentionSeconds: 3650 * DAY,
+  // The worker pauses a run that keeps coming back. A job that gave up would leave it waiting, with no word of why.
+  retryLimit: 1_000_000,
+  retryDelay: 1,
+}
+
+async function startBoss({ db }: PostgresStore, options: ConstructorOptions, onError: (error: Error) => void) {
+  const boss = new PgBoss({ schema: 'baton_queue', ...options }).on('error', onError)
+  try {
+    await boss.start()
+    const existing = (await boss.getQueues([RUNS, FIRINGS])).map(({ name }) => name)
+    for (const name of [RUNS, FIRINGS]) if (!existing.includes(name)) await boss.createQueue(name, QUEUE)
+    return boss
+  } catch (error) {
+    await boss.stop({ graceful: false }).catch(() => {})
+    throw db.explain(error)
+  }
+}
+
+/** The queue as a worker has it: every worker also looks out for dead ones, and for schedules that are due. */
+export const joinQueue = (store: PostgresStore, card: Card, onError: (error: Error) => void): Promise<PgBoss> =>
+  startBoss(
+    store,
+    {
+      connectionString: store.db.config.connectionString,
+      max: 3,
+      useListenNotify: true,
+      // The one thing of ours that pg-boss keeps with a worker's heartbeat.
+      instanceName: JSON.stringify(card),
+      instanceHeartbeatSeconds: 3,
+      superviseIntervalSeconds: 2,
+      monitorIntervalSeconds: 1,
+      cronMonitorIntervalSeconds: 5,
+    },
+    onError,
+  )
+
+/** Lends the queue to a process that does none of its work. */
+export async function withQueue<T>(store: PostgresStore, use: (boss: PgBoss) => Promise<T>): Promise<T> {
+  const db = { executeSql: (text: string, values?: unknown[]) => store.db.pool.query(text, values) }
+  const boss = await startBoss(store, { db, supervise: false, schedule: false, registerInstance: false }, () => {})
+  try {
+    return await use(boss)
+  } catch (error) {
+    throw store.db.explain(error)
+  } finally {
+    await boss.stop({ graceful: false })
+  }
+}
+
+export async function enqueue({ db }: PostgresStore, boss: PgBoss, run: string, limits: Limits, options?: SendOptions) {
+  const heartbeatSeconds = Math.max(SHORTEST_HEARTBEAT, Math.ceil(limits.workerSilenceMs / 1000))
+  await db.patiently(() =>
+    boss.send(RUNS, { run } satisfies RunJob, { singletonKey: run, heartbeatSeconds, ...options }),
+  )
+}
+
+export interface WorkerInfo extends Card {
+  host: string
+  pid: number
+  /** `silent`: it has died, frozen or been cut off, and its runs are about to be taken over. */
+  status: 'live' | 'silent'
+  /** The ids of the runs that it has. */
+  runs: string[]
+  /** Milliseconds since the epoch. */
+  startedAt: number
+  seenAt: number
+}
+
+/** Oldest first. One that has fallen silent is listed for as long as it has runs. */
+export async function listWorkers(store: PostgresStore): Promise<WorkerInfo[]> {
+  const [instances, assignments] = await Promise.all([
+    withQueue(store, (boss) => boss.getInstances({ limit: 100_000 })),
+    store.assignments(),
+  ])
+  return instances.flatMap(({ name, host, pid, live, startedOn, heartbeatOn }): WorkerInfo[] => {
+    const card: Card | null = JSON.parse(`${name}`)
+    const runs = assignments.filter(({ worker }) => worker === card?.name).map(({ run }) => run)
+    if (!card || !(live || runs.length)) return []
+    const times = { startedAt: startedOn.getTime(), seenAt: heartbeatOn.getTime() }
+    return [{ ...card, host, pid, status: live ? 'live' : 'silent', runs, ...times }]
+  })
+}

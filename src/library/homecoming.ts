@@ -1,0 +1,65 @@
+// What a run did on workers, brought to a person's machine. There it looks like a worktree of the run's root.
+import { existsSync } from 'node:fs'
+import { deliveryOf, type Worktree } from '../agent/worktree-fact.ts'
+import { departureOf, fetchLayers, refsOf, WORKSPACE } from '../cluster/files.ts'
+import { BatonError } from '../kernel/errors.ts'
+import type { Run } from '../kernel/run.ts'
+import type { Settings } from '../kernel/settings.ts'
+import type { TaskRecord } from '../kernel/task-state.ts'
+import { releasePacks, removeStrayPacks } from '../store/postgres-packs.ts'
+import { applyDelivery } from '../workspace/git/apply.ts'
+import { refOf } from '../workspace/git/history.ts'
+import { type Git, openGit } from '../workspace/git/index.ts'
+import { clusterOf } from './cluster-store.ts'
+import type { Context } from './context.ts'
+import type { Assembly } from './services.ts'
+import { workspaceAt } from './settings.ts'
+
+/** The folder that a run was queued from or, on a machine without it, the one that the caller has named. */
+export function homeFolder(context: Context, { cwd }: Settings): string {
+  if (existsSync(cwd)) return cwd
+  return workspaceAt(context.options.cwd ? context.cwd : cwd, 'Name your own copy of it with -C.')
+}
+
+/** Fetches all the run's refs into the repository, and gives the changes to its checkout. */
+async function fetchWork(context: Context, git: Git, settings: Settings): Promise<Worktree | undefined> {
+  const store = await clusterOf(context)
+  const departure = await departureOf(store, git.store.run, settings)
+  if (!departure) return undefined
+  const { base } = departure.refs
+  const result = refsOf(await fetchLayers(store, git, departure))[WORKSPACE] ?? base
+  return { base, result, ref: refOf(git.store, WORKSPACE), files: (await git.changes(base, result)).length }
+}
+
+/** Fetches the run's work, and puts it on the record of its root. */
+export async function showWork(context: Context, git: Git, settings: Settings, tasks: TaskRecord[]): Promise<void> {
+  const worktree = await fetchWork(context, git, settings)
+  const [root] = tasks
+  // Where all the work is in worktrees, the run's id stands for those, as it does on one machine.
+  const isOfNote = worktree?.files || !tasks.some(({ facts }) => facts.worktree)
+  if (root && isOfNote) root.facts.worktree ??= worktree
+}
+
+/** Merges the run's work into this workspace, so that it can go on here with files that match its log. */
+export async function bringHome(context: Context, services: Assembly, run: Run): Promise<void> {
+  const git = await openGit(services)
+  const facts = { worktree: await fetchWork(context, git, run.settings) }
+  const delivery = deliveryOf({ ...run.tree.get(run.id), scope: {}, facts }, undefined)
+  if (!delivery) return
+  await applyDelivery(git, delivery).catch((error) => {
+    if (error.code !== 'conflict') throw error
+    const remedy = `To go on with the workers' files instead: baton resume ${run.id} --detach`
+    throw new BatonError('invalid', `${error.message}\n${remedy}`)
+  })
+}
+
+/** Whether the database has the files of a run whose workspace is on this machine. */
+export async function hasFilesAway(context: Context, run: string, settings: Settings): Promise<boolean> {
+  return existsSync(settings.cwd) && (await departureOf(await clusterOf(context), run, settings)) !== undefined
+}
+
+/** Removes a run's files from the database, or without a run those that belong to none. */
+export async function forgetFiles(context: Context, run?: string): Promise<void> {
+  const { db } = await clusterOf(context)
+  await (run === undefined ? removeStrayPacks(db) : releasePacks(db, run))
+}

@@ -1,0 +1,104 @@
+// A queued run's parts, on a machine that has it for a while.
+import os from 'node:os'
+import path from 'node:path'
+import type { Services } from '../agent/services.ts'
+import { runSetup } from '../agent/setup.ts'
+import { admit, allowsAgent, type Machine } from '../cluster/ceiling.ts'
+import { Checkout } from '../cluster/checkout.ts'
+import { writeToRoot } from '../cluster/files.ts'
+import { BatonError, messageOf } from '../kernel/errors.ts'
+import type { Run } from '../kernel/run.ts'
+import type { Departure, Settings } from '../kernel/settings.ts'
+import type { PostgresStore } from '../store/postgres.ts'
+import { once } from '../workspace/once.ts'
+import { randomName, realPath } from '../workspace/paths.ts'
+import { announce } from './announce.ts'
+import { clusterOf } from './cluster-store.ts'
+import type { Context } from './context.ts'
+import { type Assembly, assemble } from './services.ts'
+
+interface Host {
+  machine: Machine
+  /** The worker's. */
+  name: string
+  /** A new folder for all the run's files. It goes when the services close. */
+  folder: string
+}
+
+/**
+ * The checkout is made when the first task needs it, inside the run's work. So a run that was paused or cancelled costs
+ * none, a person can stop a long setup, and a checkout that kills its worker counts as a crash.
+ */
+export function visit(
+  context: Context,
+  store: PostgresStore,
+  run: Run,
+  departure: Departure,
+  { machine, name, folder }: Host,
+) {
+  const checkout = new Checkout(store, run, departure, folder)
+  const { settings, env, warnings } = admit(run.settings, machine, checkout.root)
+  const loaded = { config: machine.config, trusted: false, warnings }
+  const checkpoints = (own: Services) => ({
+    aroundChange: checkout.aroundChange.bind(checkout, own) as Services['change'],
+  })
+  const sealed = machine.sandbox !== 'full-access'
+  const services = assemble({ ...context, env }, run.id, settings, loaded, { more: [checkpoints], folder, sealed })
+  const closing = new AbortController()
+
+  async function prepare(): Promise<void> {
+    await run.commit()
+    await checkout.open(services)
+    const told = await announce(services, loaded, departure.needsPrice && settings.budgetUsd)
+    closing.signal.throwIfAborted()
+    await writeToRoot(run, { type: 'said', level: 'info', text: `On the worker ${name}: ${told.banner}` })
+    for (const text of told.warnings) await writeToRoot(run, { type: 'said', level: 'warning', text })
+    if (settings.setup) await writeToRoot(run, { type: 'said', level: 'info', text: 'Setting up its checkout.' })
+    await runSetup(services, undefined, closing.signal)
+  }
+  let preparing: Promise<void> | undefined
+  const ready = once(() => {
+    preparing = prepare()
+    return preparing.catch((error) => {
+      const goOn = `To try again: baton resume ${run.id} --detach`
+      throw new BatonError('unavailable', `The worker ${name} cannot run it. ${messageOf(error)}\n${goOn}`)
+    })
+  })
+
+  for (const [key, kind] of Object.entries(services.kinds))
+    services.kinds[key] = {
+      ...kind,
+      run: (task) => task.attempt.until(ready()).then(() => kind.run(task)),
+      async finish(task, outcome) {
+        // A task that was cancelled before it ran here has a worktree to account for.
+        if (task.scope.tree) await checkout.open(services)
+        return kind.finish?.(task, outcome) ?? outcome
+      },
+    }
+
+  const { provider, close } = services
+  services.provider = async (agent) => {
+    if (allowsAgent(machine, agent)) return provider(agent)
+    throw new BatonError(
+      'denied',
+      `A worker runs ${JSON.stringify(agent)} only if it was started with --allow-agent and that name.`,
+    )
+  }
+  services.close = async () => {
+    closing.abort()
+    await preparing?.catch(() => {})
+    await close()
+    await checkout.remove()
+  }
+  // The log keeps what the run asked for and where it came from, and the model that it got if it named none.
+  const stored: Settings = { ...run.settings, model: settings.model }
+  return { services, stored }
+}
+
+/** The parts for carrying out a person's command, which starts no work and so needs no key and no permission. */
+export async function visitToTend(context: Context, run: Run, departure: Departure): Promise<Assembly> {
+  const machine: Machine = { sandbox: 'read-only', network: false, config: {}, env: context.env, agents: [] }
+  const store = await clusterOf(context)
+  const folder = path.join(realPath(context.home), 'checkouts', `${run.id}.${randomName()}`)
+  return visit(context, store, run, departure, { machine, name: os.hostname(), folder }).services
+}
