@@ -1,17 +1,9 @@
 import { setImmediate } from 'node:timers/promises'
 import { tokensOf } from '../kernel/values.ts'
 import type { Baton } from '../library/baton.ts'
+import { type Spending, thinned } from './spending.ts'
 
-/** A chart has no room for more. */
-const MOST_POINTS = 500
 const EVENTS_AT_A_TIME = 1000
-
-/** What was spent since the point before. */
-export interface Spending {
-  at: number
-  tokens: number
-  usd: number
-}
 
 /** An owner began or ceased to work. */
 export interface Shift {
@@ -45,15 +37,4 @@ export async function historyOf(baton: Baton, run: string, after: number): Promi
     if (seq % EVENTS_AT_A_TIME === 0) await setImmediate()
   }
   return { ...history, spending: thinned(history.spending) }
-}
-
-/** Adds neighbours together, so the totals stay exact. */
-function thinned(spending: Spending[]): Spending[] {
-  const size = Math.ceil(spending.length / MOST_POINTS)
-  const add = (sum: Spending, { at, tokens, usd }: Spending) => ({
-    at,
-    tokens: sum.tokens + tokens,
-    usd: sum.usd + usd,
-  })
-  return spending.flatMap((_, index) => (index % size ? [] : spending.slice(index, index + size).reduce(add)))
 }

@@ -1,3 +1,4 @@
+import { messageOf } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
 
 function wantsTraces(env: NodeJS.ProcessEnv): boolean {
@@ -8,5 +9,10 @@ function wantsTraces(env: NodeJS.ProcessEnv): boolean {
 
 /** Exports a run's spans if the environment asks for that, and gives the function that flushes them. Never rejects. */
 export async function observeWithTraces(run: Run, env: NodeJS.ProcessEnv): Promise<() => Promise<void>> {
-  return wantsTraces(env) ? (await import('../traces/index.ts')).trace(run, env) : async () => {}
+  try {
+    if (wantsTraces(env)) return (await import('../traces/index.ts')).trace(run, env)
+  } catch (error) {
+    process.emitWarning(`${run.id} is not traced: ${messageOf(error)}`, 'BatonTraces')
+  }
+  return async () => {}
 }

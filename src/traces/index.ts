@@ -10,7 +10,12 @@ import { record } from './recorder.ts'
 
 /** Exports the spans of a run that is about to work. Gives the function that ends them, which never rejects. */
 export function trace(run: Run, env: NodeJS.ProcessEnv): () => Promise<void> {
-  const worker = new Worker(packageFile('dist/trace-worker.js'), { env, execArgv: [], workerData: version() })
+  const standard = Object.entries(env).filter(([name, value]) => value && /^(OTEL_|TRACE(PARENT|STATE)$)/.test(name))
+  const worker = new Worker(packageFile('dist/trace-worker.js'), {
+    env: Object.fromEntries(standard),
+    execArgv: [],
+    workerData: version(),
+  })
   const trouble = once(worker, 'message').then(([why]): string | undefined => why, messageOf)
   const send = (step: Step) => worker.postMessage(step)
   const withContent = env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT?.trim().toLowerCase() === 'true'

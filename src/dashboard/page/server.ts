@@ -4,6 +4,7 @@ import { useEffect, useRef, useState } from 'preact/hooks'
 
 const TOKEN = 'baton-token'
 const RETRY_MS = 1000
+const AFTER_REFUSAL_MS = 5000
 
 export const connection = signal<'open' | 'lost' | 'locked'>('open')
 /** Counts the person's commands. All that is shown is read again after each. */
@@ -40,8 +41,8 @@ export interface Loaded<T> {
 }
 
 /**
- * Calls `load` with its last value: at first, whenever `on` changes, every so often if asked, and until the server is
- * back. Calls never overlap, and the last value stays through a failure.
+ * Calls `load` with its last value: at first, whenever `on` changes, every so often if asked, and until it
+ * succeeds. Calls never overlap, and the last value stays through a failure.
  */
 export function useLoaded<T>(load: (last?: T) => Promise<T>, on: unknown[], everyMs?: number): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T>>({})
@@ -59,7 +60,7 @@ export function useLoaded<T>(load: (last?: T) => Promise<T>, on: unknown[], ever
           setLoaded({ value })
         } catch (error) {
           setLoaded({ value, error: (error as Error).message })
-          if (connection.value !== 'open') waitMs = RETRY_MS
+          waitMs = connection.value === 'open' ? (everyMs ?? AFTER_REFUSAL_MS) : RETRY_MS
         }
         const timer = waitMs && setTimeout(loop.wake, waitMs)
         await woken

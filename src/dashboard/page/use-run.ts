@@ -1,6 +1,7 @@
 import { useMemo } from 'preact/hooks'
 import { isLive, type RunStatus, type TaskSummary } from '../../library/summary.ts'
 import type { History } from '../history.ts'
+import { thinned } from '../spending.ts'
 import { type Clock, clockOf } from './model/clock.ts'
 import { isUnderWay } from './model/states.ts'
 import { type Loaded, request, useLoaded } from './server.ts'
@@ -32,7 +33,11 @@ function merged(known: TaskSummary[], fresh: TaskSummary[]): TaskSummary[] {
 async function extended(id: string, last?: History): Promise<History> {
   const more = await request<History>(`runs/${id}/history?after=${last?.seq ?? 0}`)
   if (!last) return more
-  return { seq: more.seq, spending: [...last.spending, ...more.spending], shifts: [...last.shifts, ...more.shifts] }
+  return {
+    seq: more.seq,
+    spending: thinned([...last.spending, ...more.spending]),
+    shifts: [...last.shifts, ...more.shifts],
+  }
 }
 
 export function useRun(id: string): Loaded<RunView> {

@@ -57,7 +57,7 @@ export function Halt({ run }: { run: RunView }) {
   const form = (
     <form class="buttons" onSubmit={onSubmit}>
       {spentBudgets(run).map(({ name, title, twice }) => (
-        <label key={name} class="field">
+        <label key={name + twice} class="field">
           {title}
           <input name={name} defaultValue={twice} size={6} required autocomplete="off" />
         </label>
