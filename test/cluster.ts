@@ -2,7 +2,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { afterAll, beforeAll, beforeEach } from 'vitest'
-import { POSTGRES, sql, startPostgres } from './postgres.ts'
+import { POSTGRES, sql, startPostgres } from './postgres.mjs'
 import { until, world } from './world.ts'
 
 /** Starts a server for the tests of this file. Where there is none they skip, except in CI. */

@@ -68,9 +68,15 @@ export class Checkout {
 
   /** Saves what work has changed before its result can be logged, also if it failed or was cut short. */
   async aroundChange<T>(services: Services, task: Task, work: () => Promise<T>): Promise<T> {
+    // A vendor's turn or a job can last hours. If saving fails now, the last checkpoint will say why.
+    const timer = setInterval(
+      () => this.#checkpoint(services, task).catch(() => {}),
+      services.settings.limits.checkpointMs,
+    )
     try {
       return await work()
     } finally {
+      clearInterval(timer)
       await this.#checkpoint(services, task).catch((error) => {
         // The result must not be logged without its files. After a resume the outcome of the work counts as unknown.
         task.run.pause({ code: 'infra', message: `Its files could not be saved: ${messageOf(error)}` })

@@ -199,3 +199,13 @@ test('a setup that fails pauses the run with its output, and a long one can be c
   expect([(await again.result).status, w.model.requests]).toEqual(['cancelled', []])
   await until(() => !w.checkoutsOf('one').length)
 })
+
+test('work that takes long is saved as it goes, and shows in the diff meanwhile', async () => {
+  const w = await clusterWorld(server, playing([bash('echo so far > part; sleep 600')]))
+  w.config({ limits: { checkpointMs: 50 } })
+  const run = await w.queue('Go.')
+  await w.worker('one')
+  await until(async () => (await w.baton.diff('r')).patch.includes('+so far'))
+  await expect(w.baton.apply('r')).rejects.toThrow(/has not ended/)
+  await run.cancel()
+})

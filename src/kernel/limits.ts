@@ -80,6 +80,8 @@ export const LIMITS = {
 
   /** Also the most that one step on a worker may add, packed. */
   queuedWorkspaceBytes: 512 * MiB,
+  /** How often a worker saves the files of work that is still going on. */
+  checkpointMs: 30 * SECOND,
   runsPerWorker: 4,
   /** How long a worker may be silent before its runs go to others. pg-boss allows no less. */
   workerSilenceMs: 10 * SECOND,

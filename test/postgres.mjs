@@ -1,4 +1,4 @@
-// A real PostgreSQL server for one test file, on a free loopback port.
+// A real PostgreSQL server on a free loopback port, for a test file or a benchmark.
 import { execFile } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
