@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { BatonError, messageOf, unknown } from '../kernel/errors.ts'
 import type { CallResult } from './events.ts'
 import { CALL_OUTCOME_UNKNOWN } from './prompts.ts'
@@ -66,6 +67,12 @@ export async function callTool(
   announce: () => void,
 ): Promise<Answer> {
   const { task, services } = context
+  const { root } = services.workspace
+  // A model would go on paying to find out why every call fails, and `write` would make a hollow copy of the folder.
+  if (!existsSync(root)) {
+    const message = `The workspace ${root} is gone. Put it back, or if it has moved: baton resume ${task.run.id} -C NEW_FOLDER`
+    await task.pause({ code: 'infra', message })
+  }
   await tool.authorize?.(input, context)
   const subject = Object.values(input).find((value) => typeof value === 'string') ?? ''
   task.show(`${tool.name} ${subject.slice(0, 200)}`.trim())

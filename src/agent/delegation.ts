@@ -1,4 +1,5 @@
 // What the tools that act on other tasks have in common.
+import { LONGEST_TIMER_MS } from '../kernel/limits.ts'
 import type { Task } from '../kernel/task.ts'
 import type { Ending } from '../kernel/task-state.ts'
 import { describeEnding, textOf } from './inbox.ts'
@@ -21,9 +22,6 @@ export function inOrder<T>(task: Task, act: () => T | Promise<T>): Promise<T> {
   )
   return acted
 }
-
-/** The longest delay that a timer takes. A longer one would fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** Nothing if the time passes first. What was waited for goes on. */
 export function within<T>(ms: number, waiting: Promise<T>): Promise<T | undefined> {

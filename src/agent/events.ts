@@ -22,6 +22,8 @@ declare module '../kernel/events.ts' {
     'agent.nudge': { text: string; correction?: true }
     /** The results in the history's first `count` messages were cut short. */
     'agent.pruned': { count: number }
+    /** The provider refused the reasoning in the history so far, so it is no longer sent. */
+    'agent.forgot': Record<never, never>
     /** The history's first `count` messages gave way to a summary. */
     'agent.summarised': { count: number; summary: string }
 

@@ -15,8 +15,8 @@ export const builtin: Provider = {
   name: 'builtin',
   capabilities: { schema: true, toolFilter: true, persona: true, fork: true, followUps: true, depth: true },
   check: async ({ models }, model) => void (await models.get(model)),
-  async billing({ models }) {
-    const { name, priced } = await models.get()
+  async billing({ models }, model) {
+    const { name, priced } = await models.get(model)
     return { payer: name, priced }
   },
   turn,
@@ -41,7 +41,7 @@ async function turn({ task, services, place, schema }: Turn): Promise<Outcome> {
     const full = transcript.tokens >= (model.contextWindow * compactAtPercent) / 100 && !transcript.turn.compacted
     let reason = full ? await compact(task, transcript, model, model.contextWindow) : undefined
 
-    for (let retried = false; !reason; retried = true) {
+    for (const mended = new Set<string>(); !reason; ) {
       task.show('thinking')
       const request = { system, tools, messages: transcript.messages, effort: task.scope.effort }
       const result = await model.generate(request, task)
@@ -49,8 +49,12 @@ async function turn({ task, services, place, schema }: Turn): Promise<Outcome> {
         task.write({ type: 'agent.reply', ...result.reply })
         break
       }
-      const tooLong = result.failure.code === 'context-length' && !retried
-      reason = tooLong ? await compact(task, transcript, model, transcript.tokens) : result.failure
+      const { code } = result.failure
+      if (mended.has(code)) reason = result.failure
+      else if (code === 'stale-reasoning') task.write({ type: 'agent.forgot' })
+      else
+        reason = code === 'context-length' ? await compact(task, transcript, model, transcript.tokens) : result.failure
+      mended.add(code)
     }
     if (reason) return { status: 'failed', reason }
   }

@@ -62,6 +62,7 @@ export async function prepareAgent(
   const model = await modelOf(services, provider, request, definition, parent)
   if (!provider.ownModels) scope.model = model
   await provider.check?.(services, model)
+  if (services.settings.needsPrice) await billingOf(services, provider, model)
   const isolated = Boolean(request.isolation ?? definition?.isolation)
   if (request.apply && !isolated) throw new BatonError('invalid', '`apply` needs `isolation: "worktree"`.')
   if (isolated && request.cwd) throw new BatonError('invalid', '`cwd` and `isolation` exclude each other. Give one.')
@@ -87,6 +88,16 @@ export async function prepareAgent(
   const input = text === undefined ? undefined : ({ text, delivery: 'turn', schema } as const)
   const facts = planned ? { ...request.facts, ...planned.facts } : request.facts
   return { kind: 'agent', label: labelOf(request.label || prompt || 'chat'), spec, scope, facts, input }
+}
+
+/** Who pays for an agent. Refuses one that would escape a budget that a person gave in dollars. */
+export async function billingOf(services: Services, provider: Provider, model?: string) {
+  const { payer, priced } = (await provider.billing?.(services, model)) ?? { payer: provider.name, priced: false }
+  if (priced || !services.settings.needsPrice) return { payer, priced }
+  throw new BatonError(
+    'invalid',
+    `--budget-usd cannot be kept, because the price of ${payer} is not known. Give its price under \`models\` in config.json, or use --budget-usd none with --budget-tokens.`,
+  )
 }
 
 /** Spawns an agent within the run's caps. They are checked here, in the same tick, so that no two calls share a place. */

@@ -43,8 +43,8 @@ export interface Provider {
   ownModels?: true
   /** Throws, with the remedy, if it cannot work here. Called before each agent exists, so it should remember. */
   check?(services: Services, model: string | undefined): Promise<void>
-  /** Which model or account pays, for the line that a run starts with, and whether its cost can be counted. */
-  billing?(services: Services): Promise<{ payer: string; priced: boolean }>
+  /** Which model or account pays, by default for the run's own model, and whether its cost can be counted. */
+  billing?(services: Services, model?: string): Promise<{ payer: string; priced: boolean }>
   /**
    * Work that costs money goes inside `task.request`, and is counted with `task.spend`. When `task.signal` aborts,
    * the provider ends its processes and rejects.

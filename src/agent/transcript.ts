@@ -114,6 +114,9 @@ export class Transcript {
       case 'agent.pruned':
         this.#rewrite(this.messages.map((message, index) => (index < event.count ? prune(message) : message)))
         break
+      case 'agent.forgot':
+        this.messages = this.messages.map(withoutReasoning)
+        break
       case 'agent.summarised':
         this.#summarise(event)
         break
@@ -200,6 +203,13 @@ export class Transcript {
     this.messages = messages
     this.turn.compacted = true
   }
+}
+
+/** The other parts' metadata goes too: it holds signatures, and ids that refer to the reasoning. */
+function withoutReasoning(message: ModelMessage): ModelMessage {
+  if (message.role !== 'assistant') return message
+  const parts = message.content.filter(({ type }) => type !== 'reasoning')
+  return { ...message, content: parts.map((part) => ({ ...part, providerOptions: undefined })) }
 }
 
 export function prune(message: ModelMessage): ModelMessage {

@@ -2,6 +2,9 @@ const SECOND = 1000
 const MINUTE = 60 * SECOND
 const MiB = 1024 * 1024
 
+/** The longest delay that a timer takes. A longer one would fire at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1
+
 /** Every figure that has no flag of its own. `limits` in `config.json` changes any of them. */
 export const LIMITS = {
   crashesWithoutProgress: 5,

@@ -26,7 +26,8 @@ export async function carryOut(run: Run, command: Command, mail: number): Promis
         return run.pause(run.pausedByPerson)
     }
   } catch (error) {
-    if (!(error instanceof BatonError)) throw error
+    // A store that is out of reach says nothing against the command, which stays for the next owner.
+    if (!(error instanceof BatonError) || error.code === 'store') throw error
     // The sender checked the command against the state that it saw, and may be gone by now.
     const text = `A ${command.type} command was not carried out: ${error.message}`
     await run.tree.use(run.id, (root) => run.tree.write(root, { type: 'said', level: 'warning', text }))

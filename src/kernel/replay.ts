@@ -63,7 +63,6 @@ export function foldRun(id: string, [first, ...rest]: readonly Event[]): Snapsho
 /** A run and its tasks from the store's records or, where those are broken or behind, from its log. */
 export async function readSnapshot(store: Store, id: string, run: RunRecord | undefined): Promise<Snapshot> {
   const tasks = await store.tasks(id)
-  const counted = Object.values(run?.tallies ?? {}).reduce((sum, { total }) => sum + total, 0)
-  if (run && tasks && tasks.length >= counted) return { run, tasks }
+  if (run && tasks && tasks.length >= run.tasks) return { run, tasks }
   return foldRun(id, await store.events(id))
 }

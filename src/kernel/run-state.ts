@@ -27,7 +27,8 @@ export interface RunRecord {
   usage: Usage
   /** By kind, less the tasks that were replaced. */
   tallies: Record<string, Tally>
-  /** How many tasks have not ended. */
+  /** How many tasks it has had, and how many of them have not ended. */
+  tasks: number
   unfinished: number
   /** How many questions wait for a person. */
   questions: number
@@ -43,7 +44,7 @@ export interface RunRecord {
 }
 
 export function firstRecord(id: string, { settings, at, seq }: Event<'run.configured'>): RunRecord {
-  const counts = { usage: NO_USAGE, tallies: {}, unfinished: 0, questions: 0, liveMs: 0, crashes: 0 }
+  const counts = { usage: NO_USAGE, tallies: {}, tasks: 0, unfinished: 0, questions: 0, liveMs: 0, crashes: 0 }
   return { id, kind: '', label: '', settings, state: 'queued', ...counts, createdAt: at, updatedAt: at, seq, n: 1 }
 }
 
@@ -83,6 +84,9 @@ export function applyToRun(run: RunRecord, event: Event, task?: TaskRecord): voi
     case 'run.lost':
       run.state = 'lost'
       run.crashes++
+      break
+    case 'created':
+      run.tasks++
       break
     case 'spent':
       run.usage = addUsage(run.usage, event.usage)

@@ -322,3 +322,84 @@ test('an observer that throws, rejects or changes an event harms nobody', async 
   expect((await done).outcome.status).toBe('completed')
   expect(texts).toEqual(['hello'])
 })
+
+test('a task that asks for its slot twice, or waits meanwhile, is not left hanging', async () => {
+  let leave
+  const k = await kernel(
+    {
+      hog: (task) => task.request(() => new Promise((resolve) => (leave = resolve))),
+      async root(task) {
+        const hog = task.spawn('a', plan('hog'))
+        await until(() => leave)
+        await Promise.all([task.takeSlot(), Promise.race([task.wait(hog), null])])
+        await Promise.all([task.takeSlot(), task.takeSlot(), leave()])
+        return 'done'
+      },
+    },
+    { concurrency: 1 },
+  )
+  expect((await k.work()).outcome.value).toBe('done')
+})
+
+test('mail stays in the mailbox before an owner has begun, and after it has closed', async () => {
+  const k = await kernel({
+    root(task) {
+      const texts = task.inbox.map(({ text }) => text)
+      task.hear(task.inbox)
+      return texts
+    },
+  })
+  const send = (text) => k.store.post('r', { type: 'send', task: 'r', ...letter(text) })
+  const run = await Run.claim(k.store, 'r')
+  await send('early')
+  await run.readMail()
+  await run.work(k.kinds)
+  await send('late')
+  await run.readMail()
+  expect([run.record.outcome?.value, (await k.store.mail('r')).length]).toEqual([['early'], 1])
+})
+
+test('a command outlasts a store that cannot be read for a moment', async () => {
+  const k = await kernel({ root: (task) => (task.inbox.length ? task.hear(task.inbox) : undefined) })
+  await k.store.post('r', { type: 'send', task: 'r', ...letter('Hello.') })
+  const events = vi.fn(k.store.events).mockRejectedValueOnce(new BatonError('store', 'Out of reach.'))
+  await (await Run.claim({ ...k.store, events }, 'r')).work(k.kinds)
+  await k.work()
+  expect(await k.types('r')).toEqual(['created', 'message', 'heard', 'ended'])
+})
+
+test('a person’s cancel holds even if the task was already being stopped', async () => {
+  let exit
+  const k = await kernel({
+    slow: () => new Promise((resolve) => (exit = resolve)),
+    async root(task) {
+      const id = task.spawn('a', plan('slow'))
+      await until(() => exit)
+      await task.stop(id)
+      await task.run.stop(id, { from: 'person' })
+      exit()
+      await task.wait(id)
+      return task.send(id, letter('Again.')).catch(({ code }) => code)
+    },
+  })
+  expect((await k.work()).outcome.value).toBe('denied')
+})
+
+test('work that outlives its task cannot damage the log', async () => {
+  const attempts = []
+  const k = await kernel({
+    child(task) {
+      attempts.push(task)
+      task.hear(task.inbox)
+    },
+    async root(task) {
+      const id = task.spawn('a', plan('child'))
+      await task.wait(id)
+      await task.commit()
+      await task.wait(id, await task.send(id, letter('Again.')))
+      attempts[0].say('Late.')
+    },
+  })
+  expect((await k.work()).outcome.reason?.message).toMatch(/outlived/)
+  expect(foldRun('r', await k.store.events('r')).tasks).toHaveLength(2)
+})

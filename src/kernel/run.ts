@@ -57,6 +57,8 @@ export class Run {
   readonly #tasks = new Map<string, Task>()
   #pause?: Pause
   #leaving = false
+  /** Mail that comes before the kinds are known, or once the run is closing, stays in the mailbox. */
+  #takesMail = false
   /** When, on the monotonic clock, the run would have begun had it never stopped. Unset while it does no work. */
   #origin?: number
   #reading: Promise<void> = Promise.resolve()
@@ -209,8 +211,8 @@ export class Run {
 
   async deliver(id: string, letter: Letter, source: Source): Promise<number> {
     const n = await this.tree.use(id, (state) => {
-      const repeated = letter.key && state.log.find((event) => event.type === 'message' && event.key === letter.key)
-      if (repeated) return repeated.n
+      const repeated = letter.key && state.accepted.get(letter.key)
+      if (repeated) return repeated
       const { kind, status, stoppedBy } = state.record
       if (this.kind(kind).inbox === 'none')
         throw new BatonError('invalid', `${id} is a ${kind}, and takes no messages.`)
@@ -228,7 +230,9 @@ export class Run {
     const unfinished = [this.tree.get(id), ...this.tree.descendants(id)].filter(({ status }) => !hasEnded(status))
     const mark = (state: TaskState) => {
       const { record } = state
-      if (hasEnded(record.status) || record.status === 'stopping') return
+      // A person's stop is logged over another's, because it alone keeps the task from being restarted.
+      const stopped = record.status === 'stopping' && (by.from !== 'person' || record.stoppedBy === 'person')
+      if (hasEnded(record.status) || stopped) return
       this.tree.write(state, { type: 'stopping', by, failure: record.id === id ? reason : undefined })
       this.#tasks.get(record.id)?.attempt.abort()
       this.wake(record.id)
@@ -248,6 +252,7 @@ export class Run {
 
   /** Carries out the commands that wait in the mailbox, one reading at a time. */
   readMail(): Promise<void> {
+    if (!this.#takesMail) return this.#reading
     const read = async () => {
       const mail = await this.#store.mail(this.id)
       for (const { id, command } of mail) {
@@ -266,6 +271,7 @@ export class Run {
 
   #begin(kinds: Kinds, settings: Settings): void {
     this.kinds = kinds
+    this.#takesMail = true
     if (this.record.state === 'open') this.tree.writeRun({ type: 'run.lost' })
     if (JSON.stringify(settings) !== JSON.stringify(this.settings))
       this.tree.writeRun({ type: 'run.configured', settings })
@@ -300,6 +306,7 @@ export class Run {
   }
 
   async #close(worked: boolean): Promise<void> {
+    this.#takesMail = false
     await this.#quiet()
     const pause = this.record.unfinished ? this.#pause : undefined
     if (worked || pause) this.tree.writeRun({ type: 'run.closed', liveMs: this.#liveMs, pause })

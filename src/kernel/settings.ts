@@ -24,6 +24,8 @@ export interface Settings {
   budgetTokens: number | null
   budgetUsd: number | null
   budgetTimeMs: number | null
+  /** A person gave the budget in dollars for this run, so no agent may work at an unknown price. */
+  needsPrice?: true
   concurrency: number
   maxAgents: number
   maxDepth: number

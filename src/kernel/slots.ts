@@ -1,5 +1,6 @@
 interface Ticket<Holder> {
   holder: Holder
+  granted: Promise<void>
   grant(): void
 }
 
@@ -20,15 +21,21 @@ export class Slots<Holder> {
   take(holder: Holder, returning: boolean): Promise<void> | undefined {
     if (this.#holders.size < this.#size) this.#holders.add(holder)
     if (this.#holders.has(holder)) return undefined
-    return new Promise((grant) => {
-      const ticket = { holder, grant }
-      this.#tickets.set(holder, ticket)
-      ;(returning ? this.#returning : this.#newcomers).push(ticket)
-    })
+    return (this.#tickets.get(holder) ?? this.#queue(holder, returning)).granted
   }
 
-  /** Gives up a slot, or a place in the queue. */
+  #queue(holder: Holder, returning: boolean): Ticket<Holder> {
+    let grant = () => {}
+    const granted = new Promise<void>((resolve) => (grant = resolve))
+    const ticket = { holder, granted, grant }
+    this.#tickets.set(holder, ticket)
+    ;(returning ? this.#returning : this.#newcomers).push(ticket)
+    return ticket
+  }
+
+  /** Gives up a slot, or a place in the queue. Whatever waited in that place goes on, since no slot will come for it. */
   release(holder: Holder): void {
+    this.#tickets.get(holder)?.grant()
     this.#tickets.delete(holder)
     this.#holders.delete(holder)
     while (this.#holders.size < this.#size) {

@@ -36,6 +36,8 @@ export interface TaskRecord {
   createdAt: number
   startedAt?: number
   endedAt?: number
+  /** The length of its log. */
+  n: number
   /** The `seq` of the event that last gave it work. */
   openedSeq: number
   /** What it was last seen doing. This alone is not from the log. */
@@ -59,13 +61,16 @@ export class TaskState {
   readonly log: Event[]
   readonly endings: Ending[] = []
   readonly inbox = new Map<number, Message>()
+  /** The positions of the messages that have a key. */
+  readonly accepted = new Map<string, number>()
+  readonly answers = new Map<string, Json | undefined>()
   /** Whether it has taken a message since it last ended. */
   hasHeard = false
 
   constructor(first: Event) {
     if (first.type !== 'created' || first.n !== 0) throw new Error('a log must begin with its task’s creation')
     const { task: id, parent, kind, key, label, depth, service, scope, facts = {}, at, seq } = first
-    const fresh = { status: 'waiting', usage: NO_USAGE, createdAt: at, openedSeq: seq } as const
+    const fresh = { status: 'waiting', usage: NO_USAGE, createdAt: at, n: 1, openedSeq: seq } as const
     this.record = { id, parent, kind, key, label, depth, service, scope, facts, ...fresh }
     this.spec = first.spec
     this.log = [first]
@@ -99,11 +104,12 @@ export class TaskState {
 
   apply(event: Event): void {
     this.check(event)
-    this.log.push(event)
     const { record } = this
+    record.n = this.log.push(event)
     switch (event.type) {
       case 'message':
         this.inbox.set(event.n, event)
+        if (event.key) this.accepted.set(event.key, event.n)
         if (wakes(event) && hasEnded(record.status)) this.#reopen(event)
         return
       case 'dropped':
@@ -125,6 +131,7 @@ export class TaskState {
         break
       }
       case 'answered':
+        this.answers.set(event.key, event.value)
         record.questions = record.questions?.filter(({ key }) => key !== event.key)
         return
       case 'interrupted':
@@ -170,10 +177,5 @@ export class TaskState {
     record.status = 'waiting'
     record.openedSeq = seq
     record.reason = record.endedAt = record.stoppedBy = undefined
-  }
-
-  answerTo(key: string): Json | undefined {
-    return this.log.findLast((event): event is Event<'answered'> => event.type === 'answered' && event.key === key)
-      ?.value
   }
 }

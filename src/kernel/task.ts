@@ -117,7 +117,7 @@ export class Task<Spec = unknown> {
   }
 
   answerTo(key: string): Json | undefined {
-    return this.#state.answerTo(key)
+    return this.#state.answers.get(key)
   }
 
   /** Waits for a person, however long that takes. */

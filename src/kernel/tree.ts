@@ -1,7 +1,7 @@
 import { unknown } from './errors.ts'
 import { type Draft, type Event, type EventType, RUN_LOG, type Source } from './events.ts'
 import type { Blueprint } from './kind.ts'
-import { advance, foldTask, type Snapshot } from './replay.ts'
+import { advance, damaged, foldTask, type Snapshot } from './replay.ts'
 import type { RunRecord } from './run-state.ts'
 import { inherit } from './scope.ts'
 import type { TaskRecord, TaskState } from './task-state.ts'
@@ -111,6 +111,7 @@ export class Tree {
   /** Checks an event against the task's state and its followers, and only then writes it. */
   write<D extends Draft>(state: TaskState, draft: D): Event<D['type']> {
     const { id } = state.record
+    if (this.get(id) !== state.record) throw new Error(`${id} was written to by work that outlived it`)
     const event = this.#stamp(id, state.log.length, draft)
     state.check(event)
     for (const follower of this.#followers.get(id) ?? []) follower.apply(event)
@@ -154,6 +155,7 @@ export class Tree {
 
   async #load(id: string): Promise<TaskState> {
     const state = foldTask(id, await this.#log.read(id))
+    if (state.record.n < this.get(id).n) throw damaged(`The log of ${id} is missing its event ${state.record.n}.`)
     this.#records.set(id, state.record)
     return state
   }

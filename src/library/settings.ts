@@ -27,7 +27,7 @@ export function workspaceAt(folder: string, remedy = 'Give one with -C.'): strin
 export function newSettings(cwd: string, flags: Parsed, config: Config, env: NodeJS.ProcessEnv): Settings {
   const configured = overlay({ ...DEFAULTS, cwd, limits: LIMITS }, parseFlags(config), config, env)
   const model = env.BATON_MODEL || configured.model || chooseModel(env)
-  const settings = overlay(configured, { model, ...given(flags) }, config, env)
+  const settings = overlay({ ...configured, needsPrice: undefined }, { model, ...given(flags) }, config, env)
   return { ...settings, modelFlag: flags.model, baseUrl: flags.baseUrl ?? endpointFor(settings.model, config, env) }
 }
 
@@ -40,6 +40,7 @@ export function overlay(stored: Settings, flags: Parsed, config: Config, env: No
     // An endpoint is one provider's: another's key must never be sent to it.
     ...(moved && { baseUrl: endpointFor(flags.model, config, env) }),
     ...given({ ...rest, budgetTimeMs: budgetTime, modelFlag: flags.model }),
+    ...(flags.budgetUsd !== undefined && { needsPrice: flags.budgetUsd !== null || undefined }),
     limits: { ...LIMITS, ...config.limits },
   }
 }

@@ -3,6 +3,9 @@ import type { RunRecord, Tally } from '../kernel/run-state.ts'
 import type { TaskRecord } from '../kernel/task-state.ts'
 import { hasEnded, type Json, type Reason, type Status, type Usage } from '../kernel/values.ts'
 
+/** On one machine a queued run is taken at once, so after this long its process has died. */
+const OWNER_START_MS = 30_000
+
 /** A run, as `--json` prints it. */
 export interface RunSummary {
   run: string
@@ -76,7 +79,8 @@ function standing(record: RunRecord, owned: boolean): { status: Status; reason: 
   const goOn = `To go on: baton resume ${id}`
   if (outcome && !record.unfinished)
     return { status: outcome.status, reason: 'reason' in outcome ? outcome.reason : null }
-  if (state === 'queued') return { status: 'waiting', reason: null }
+  const awaited = owned || record.settings.cluster || Date.now() - record.updatedAt < OWNER_START_MS
+  if (state === 'queued' && awaited) return { status: 'waiting', reason: null }
   if (state === 'closed')
     return { status: 'paused', reason: record.pause ?? { code: 'user', message: `It has a new message. ${goOn}` } }
   if (!owned && record.settings.cluster)

@@ -7,7 +7,7 @@ export type Fault = { message: string; diagnostic?: string } & (
   | { kind: 'empty' } // the model finished, and said nothing
   | { kind: 'effort' } // the model has no setting for effort
   | { kind: 'setup'; remedy: string } // no request will work until a person acts
-  | { kind: 'context-length' | 'refusal' | 'model-error' } // this request will never work
+  | { kind: 'context-length' | 'stale-reasoning' | 'refusal' | 'model-error' } // this request will never work
 )
 
 /** The fields that the AI SDK's errors, providers' error events and Node's errors may have. */
@@ -49,7 +49,20 @@ const BAD_MODEL = anyOf(
   '(unknown|invalid|not a valid) model',
   'does not support tools',
 )
-const NO_EFFORT = anyOf('reasoning.?effort', 'does not support thinking', 'reasoning summar')
+const NO_EFFORT = anyOf('reasoning.?effort', 'does not support thinking', 'thinking.level', 'reasoning summar')
+/** Reasoning is signed for one model, one account or one exact history, and is refused with any other. */
+const STALE_REASONING = anyOf(
+  'bound to a different conversation',
+  'invalid .?(signature|data).? in .?(redacted_)?thinking',
+  'thinking.? blocks.*cannot be modified',
+  'encrypted.content',
+  'thought.?signature',
+)
+const NOT_ELIGIBLE = anyOf(
+  'location is not supported',
+  'not available in your country',
+  'must be verified to (stream|use)',
+)
 const MODERATED = anyOf('moderation', 'flagged', 'content.(policy|filter)')
 const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|EPROTO|ERR_SSL_WRONG/
 
@@ -84,6 +97,8 @@ export function faultOf(error: unknown, endpoint?: Endpoint): Fault {
   const busy = status === 429 || status === 503 || status === 529
   if (busy || !status || status >= 500 || status === 408 || (waitMs !== undefined && NO_CREDIT.test(words)))
     return { ...fault, kind: 'passing', busy: busy || waitMs !== undefined, waitMs }
+  if (STALE_REASONING.test(words)) return { ...fault, kind: 'stale-reasoning' }
+  if (NOT_ELIGIBLE.test(words)) return setup('Use another account or model')
   if (MODERATED.test(words)) return { ...fault, kind: 'refusal' }
   if (status === 402) return setup('Add credit to the account')
   if (status === 407) return setup('Check the user and password in HTTPS_PROXY')

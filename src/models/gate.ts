@@ -1,4 +1,4 @@
-import type { Limits } from '../kernel/limits.ts'
+import { type Limits, LONGEST_TIMER_MS } from '../kernel/limits.ts'
 
 type Pace = Pick<Limits, 'firstRetryMs' | 'longestRetryMs'>
 
@@ -8,7 +8,6 @@ const STREAK = 3
 const GROWTH = 0.25
 /** People are told of a provider's trouble this often at most, however many requests it holds up. */
 const REMINDER_MS = 600_000
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** The wait after so many failures. It doubles, and varies so that agents do not come back in step. */
 export const backOff = (failures: number, pace: Pace): number =>

@@ -63,7 +63,7 @@ export function createModel(source: Source & { contextWindow: number }, gate: Ga
         continue
       }
       if (fault.kind !== 'passing' && !(fault.kind === 'empty' && ++own.empties < limits.emptyReplies))
-        return { failure: reasonOf(/context-length|refusal/.test(fault.kind) ? fault.kind : 'model-error', fault) }
+        return { failure: reasonOf(/empty|effort/.test(fault.kind) ? 'model-error' : fault.kind, fault) }
 
       const now = performance.now()
       const failingMs = Math.max(own.ms, Math.min(gate.failingForMs, now - began))

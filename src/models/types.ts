@@ -34,7 +34,10 @@ export interface Reply {
   contextTokens: number
 }
 
-/** A failure is one that no retry and no person could mend. Its code is `context-length`, `refusal` or `model-error`. */
+/**
+ * A failure is one that no retry of the same request and no person could mend. Its code is `context-length`,
+ * `stale-reasoning`, `refusal` or `model-error`.
+ */
 export type ModelResult = { reply: Reply } | { failure: Reason }
 
 /** The task that pays for a request. */

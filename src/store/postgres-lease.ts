@@ -4,7 +4,7 @@ import { BatonError } from '../kernel/errors.ts'
 import type { Batch, Lease } from '../kernel/store.ts'
 import type { Database } from './postgres-database.ts'
 import { OWNED, type OwnerLocks } from './postgres-owners.ts'
-import { ordinalOf, refusals } from './rows.ts'
+import { encode, ordinalOf, refusals } from './rows.ts'
 
 /** A worker, and when the queue gave it the run. The queue gives a run out again only when it has given up on the last. */
 export interface Assignment {
@@ -40,10 +40,10 @@ const CLAIM = `
   RETURNING runs.key, runs.epoch`
 
 /** JSON has no line break of its own, and lines need none of the quoting that an array of texts does. */
-const lines = (values: readonly object[]) => values.map((value) => JSON.stringify(value)).join('\n')
+const lines = (values: readonly object[]) => values.map(encode).join('\n')
 
 const valuesOf = ({ run, events, tasks, handled }: Batch) => [
-  JSON.stringify(run),
+  encode(run),
   ...[events.map(({ seq }) => seq), events.map(({ task }) => task), lines(events)],
   ...[tasks.map(({ id }) => ordinalOf(id)), lines(tasks), handled],
 ]

@@ -1,34 +1,40 @@
-// What every store does alike: reading rows back, and refusing.
+// What every store does alike: writing rows, reading them back, and refusing.
+import { crc32 } from 'node:zlib'
 import { BatonError } from '../kernel/errors.ts'
 import type { Event } from '../kernel/events.ts'
 import { damaged } from '../kernel/replay.ts'
 import type { RunRecord } from '../kernel/run-state.ts'
 import type { TaskRecord } from '../kernel/task-state.ts'
 
-function parse(text: string) {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
+const SUM = ',"crc":'
+
+/** JSON whose last field is a checksum of the rest, since most damage to text or to a number leaves valid JSON. */
+export function encode(value: object): string {
+  const open = JSON.stringify(value).slice(0, -1)
+  return `${open}${SUM}${crc32(open)}}`
+}
+
+function decode<T>(row: unknown): T | undefined {
+  const text = String(row)
+  const end = text.lastIndexOf(SUM)
+  const open = text.slice(0, end)
+  return text.slice(end) === `${SUM}${crc32(open)}}` ? JSON.parse(`${open}}`) : undefined
 }
 
 export function decodeEvent(run: string, seq: number, data: string): Event {
-  const event = parse(data)
-  if (event?.seq !== seq || typeof event.type !== 'string')
-    throw damaged(`Event ${seq} of the run ${run} cannot be read.`)
+  const event = decode<Event>(data)
+  if (event?.seq !== seq) throw damaged(`Event ${seq} of the run ${run} cannot be read.`)
   return event
 }
 
-export function decodeRun(text: string): RunRecord | undefined {
-  const record = parse(text)
-  return record?.settings && record.usage && record.tallies ? record : undefined
-}
+export const decodeRun = decode<RunRecord>
 
 /** `ids` are the ones that were asked for, if not all were. */
 export function decodeTasks(rows: string[], ids?: readonly string[]): TaskRecord[] | undefined {
-  const records = rows.map(parse)
-  if (!records.every((record, n) => record?.id && record.usage && (ids || ordinalOf(record.id) === n))) return undefined
+  const records = rows.map(decode<TaskRecord>)
+  const inPlace = (record: TaskRecord | undefined, n: number): record is TaskRecord =>
+    record !== undefined && (ids !== undefined || ordinalOf(record.id) === n)
+  if (!records.every(inPlace)) return undefined
   const wanted = ids && new Set(ids)
   return wanted ? records.filter(({ id }) => wanted.has(id)) : records
 }

@@ -4,6 +4,7 @@ import Database from 'better-sqlite3'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { API_KEY, range, temporaryFolder, world } from '../../test/world.ts'
 import { hang, toolCall } from '../testing/index.ts'
+import { encode } from './rows.ts'
 import { openSqliteStore } from './sqlite.ts'
 import { MIGRATIONS, openDatabase } from './sqlite-file.ts'
 import { storeContract } from './store.cases.ts'
@@ -18,6 +19,7 @@ describe('SQLite', () =>
 
 function tamper(w, statement) {
   const db = new Database(path.join(w.home, 'baton.db'))
+  db.function('encode', (json) => encode({ ...JSON.parse(json), crc: undefined }))
   db.exec(statement)
   db.close()
 }
@@ -89,8 +91,10 @@ test.each([
     "DELETE FROM events WHERE data LIKE '%agent.reply%'",
     /damaged at event \d+ \(agent\.result\) of r: event \d+ is missing/,
   ],
+  ["UPDATE events SET data = replace(data, 'Sample', 'Simple')", /Event \d+ of the run r cannot be read/],
+  ["DELETE FROM events WHERE data LIKE '%agent.limit%'", /log of r is missing its event \d+/],
   [
-    "UPDATE events SET data = json_set(data, '$.call', 'other') WHERE data LIKE '%agent.result%'",
+    "UPDATE events SET data = encode(json_set(data, '$.call', 'other')) WHERE data LIKE '%agent.result%'",
     /agent\.result.*no such call/,
   ],
 ])('replay stops at a bad event, names it and spends nothing: %s', async (statement, message) => {

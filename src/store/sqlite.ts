@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import path from 'node:path'
 import type Database from 'better-sqlite3'
 import type { Batch, Lease, Store, StoredRun } from '../kernel/store.ts'
-import { decodeEvent, decodeRun, decodeTasks, ordinalOf, refusals } from './rows.ts'
+import { decodeEvent, decodeRun, decodeTasks, encode, ordinalOf, refusals } from './rows.ts'
 import { explain, openDatabase } from './sqlite-file.ts'
 import { OwnerLocks } from './sqlite-owners.ts'
 
@@ -47,8 +47,8 @@ export async function openSqliteStore(home: string): Promise<Store> {
   function append(key: number | bigint, { events, tasks, handled }: Batch): void {
     const addEvent = sql('INSERT INTO events VALUES (?, ?, ?, ?)')
     const putTask = sql('INSERT INTO tasks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record')
-    for (const event of events) addEvent.run(key, event.seq, event.task, JSON.stringify(event))
-    for (const task of tasks) putTask.run(key, ordinalOf(task.id), JSON.stringify(task))
+    for (const event of events) addEvent.run(key, event.seq, event.task, encode(event))
+    for (const task of tasks) putTask.run(key, ordinalOf(task.id), encode(task))
     for (const id of handled) sql('DELETE FROM mail WHERE id = ?').run(id)
   }
 
@@ -71,7 +71,7 @@ export async function openSqliteStore(home: string): Promise<Store> {
     locks.forget(row.owner)
     const write = (batch: Batch) => {
       const update = sql('UPDATE runs SET record = ? WHERE key = ? AND epoch = ?')
-      if (!update.run(JSON.stringify(batch.run), row.key, row.epoch + 1).changes) throw refusals.fenced(id)
+      if (!update.run(encode(batch.run), row.key, row.epoch + 1).changes) throw refusals.fenced(id)
       append(row.key, batch)
     }
     return { commit: (batch) => guarded(() => atomically(() => write(batch))), release: () => guarded(unlock) }
@@ -79,7 +79,7 @@ export async function openSqliteStore(home: string): Promise<Store> {
 
   function create(id: string, batch: Batch): void {
     if (rowOf(id)) throw refusals.exists(id)
-    const added = sql('INSERT INTO runs (id, epoch, record) VALUES (?, 0, ?)').run(id, JSON.stringify(batch.run))
+    const added = sql('INSERT INTO runs (id, epoch, record) VALUES (?, 0, ?)').run(id, encode(batch.run))
     append(added.lastInsertRowid, batch)
   }
 

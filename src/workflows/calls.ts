@@ -2,19 +2,17 @@
 import { createHash } from 'node:crypto'
 import * as z from 'zod'
 import { BatonError } from '../kernel/errors.ts'
+import { LONGEST_TIMER_MS } from '../kernel/limits.ts'
 import { EFFORTS } from '../kernel/scope.ts'
 import { type Json, type JsonSchema, PAUSE_CODES } from '../kernel/values.ts'
 import type { Act, Called } from './vm/protocol.ts'
-
-/** The longest delay that a timer can hold. */
-const LONGEST_MS = 2 ** 31 - 1
 
 const text = z.string().regex(/\S/, 'Expected some text')
 const title = z.union([z.string(), z.number().transform(String)], { error: 'Expected text' })
 const timeoutMs = z
   .number()
   .positive()
-  .transform((ms) => Math.min(ms, LONGEST_MS))
+  .transform((ms) => Math.min(ms, LONGEST_TIMER_MS))
 const schema = z.custom<JsonSchema>((value) => isObject(value), 'Expected a JSON Schema object')
 const anything = z.custom<Json>()
 const flatName = z

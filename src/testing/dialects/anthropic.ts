@@ -22,8 +22,9 @@ type Block = Marked &
   )
 
 interface Body extends Marked {
+  model: string
   max_tokens?: number
-  thinking?: { budget_tokens?: number }
+  thinking?: { budget_tokens?: number; block_binding?: { prefix_mismatch_behavior?: string } }
   system?: string | Block[]
   messages: { role: 'user' | 'assistant' | 'system'; content: string | Block[] }[]
   tools?: (Marked & { name: string; input_schema?: JsonSchema })[]
@@ -40,6 +41,9 @@ const ERROR_TYPES: Record<number, string> = {
   429: 'rate_limit_error',
   529: 'overloaded_error',
 }
+
+/** These models' thinking is bound to all that came before it. */
+const BINDS = /claude-(opus-5-[56]|sonnet-5-[56]|fable-5-[12])/
 
 const blocksOf = (content: string | Block[] = []): Block[] =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : content
@@ -62,24 +66,40 @@ function* schemaObjections(name: string, root: JsonSchema): Iterable<string> {
       yield `The schema of ${name} is not of the draft 2020-12.`
 }
 
+/** What a signature ends with, for thinking that follows the first `count` messages. */
+function bindingOf({ model, system, tools, messages }: Body, count = messages.length): string {
+  if (!BINDS.test(model)) return ''
+  const before = [blocksOf(system), tools, messages.slice(0, count).map(({ content }) => blocksOf(content))]
+  return `.${sign(JSON.stringify(before, (key, value) => (key === 'cache_control' ? undefined : value)))}`
+}
+
+function* bindingObjections(body: Body): Iterable<string> {
+  if (body.thinking?.block_binding?.prefix_mismatch_behavior === 'drop_block') return
+  for (const [index, { content }] of body.messages.entries())
+    for (const block of blocksOf(content))
+      if (block.type === 'thinking' && !block.signature?.endsWith(bindingOf(body, index)))
+        yield `messages.${index}: The block is bound to a different conversation.`
+}
+
 function* blockObjections(block: Block): Iterable<string> {
   if (block.type === 'text' && !block.text.trim()) yield 'A text block must have more than white space.'
   if (block.type === 'tool_use' && !/^[\w-]+$/.test(block.id)) yield `The id "${block.id}" has a forbidden character.`
   if (block.type === 'tool_result' && block.is_error && !block.content?.length) yield 'An error result is empty.'
   if (block.type !== 'thinking') return
-  if (block.signature !== sign(block.thinking)) yield 'Invalid `signature` in `thinking` block.'
+  if (!block.signature?.startsWith(sign(block.thinking))) yield 'Invalid `signature` in `thinking` block.'
   if (block.cache_control) yield 'A thinking block may not have cache_control.'
 }
 
 /** Each block as it starts, the deltas that fill it, and the whole. */
-function contentOf({ reasoning, text, calls, split }: Turn) {
+function contentOf({ reasoning, text, calls, split }: Turn, body: () => Body) {
+  const signature = reasoning && sign(reasoning) + bindingOf(body())
   const thought = {
     start: { type: 'thinking', thinking: '', signature: '' },
     deltas: [
       ...split(reasoning).map((thinking) => ({ type: 'thinking_delta', thinking })),
-      { type: 'signature_delta', signature: sign(reasoning) },
+      { type: 'signature_delta', signature },
     ],
-    whole: { thinking: reasoning, signature: sign(reasoning) },
+    whole: { thinking: reasoning, signature },
   }
   const said = {
     start: { type: 'text', text: '' },
@@ -141,19 +161,20 @@ export const anthropic: Dialect<Body> = {
 
     const blocks = [...blocksOf(system), ...messages.flatMap(({ content }) => blocksOf(content))]
     for (const block of blocks) yield* blockObjections(block)
+    yield* bindingObjections(body)
     if (/(?<!\\)(?:\\\\)*\\ud[89a-f]/.test(JSON.stringify(blocks))) yield 'The text has half of a surrogate pair.'
     const markers = [body, ...tools, ...blocks].filter((each) => each.cache_control).length
     if (markers > 4) yield `At most 4 blocks may have cache_control, and ${markers} do.`
   },
 
-  stream(turn) {
+  stream(turn, body) {
     const start = envelope(turn)
     const { output_tokens } = start.usage
     const usage = { ...start.usage, output_tokens: Math.min(1, output_tokens) }
     return {
       events: [
         event('message_start', { message: { ...start, content: [], stop_reason: null, usage } }),
-        ...contentOf(turn).flatMap(({ start, deltas }, index) => [
+        ...contentOf(turn, body).flatMap(({ start, deltas }, index) => [
           event('content_block_start', { index, content_block: start }),
           ...deltas.map((delta) => event('content_block_delta', { index, delta })),
           event('content_block_stop', { index }),
@@ -169,9 +190,9 @@ export const anthropic: Dialect<Body> = {
     }
   },
 
-  whole: (turn) => ({
+  whole: (turn, body) => ({
     ...envelope(turn),
-    content: contentOf(turn).map(({ start, whole }) => ({ ...start, ...whole })),
+    content: contentOf(turn, body).map(({ start, whole }) => ({ ...start, ...whole })),
     stop_reason: FINISH[turn.finish],
   }),
 }

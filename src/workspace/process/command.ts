@@ -1,14 +1,12 @@
 import fs from 'node:fs'
 import type { Readable } from 'node:stream'
 import { finished } from 'node:stream/promises'
+import { LONGEST_TIMER_MS } from '../../kernel/limits.ts'
 import type { Site } from '../site.ts'
 import type { CommandOptions, CommandResult } from '../types.ts'
 import { mergedCapture, splitCapture } from './output.ts'
 import type { Pipe } from './pipes.ts'
 import { type Launch, type Started, start } from './start.ts'
-
-/** The longest delay that a timer takes. A longer one would fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** Runs a program to its end, with no input, and collects its output. */
 export async function runCommand(

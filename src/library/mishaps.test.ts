@@ -1,0 +1,68 @@
+import fs from 'node:fs'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { world } from '../../test/world.ts'
+import { Run } from '../kernel/run.ts'
+import { openSqliteStore } from '../store/sqlite.ts'
+import { toolCall } from '../testing/index.ts'
+
+test('a workspace that goes during a run pauses it, and the run carries on where it has moved to', async () => {
+  const w = await world((q) => {
+    if (q.step) return 'done'
+    fs.renameSync(w.repo, moved)
+    return toolCall('write', { path: 'new.txt', content: 'kept' })
+  })
+  const moved = `${w.repo} moved`
+  const { reason } = await w.run('Go.', { id: 'r' })
+  expect(reason).toEqual({ code: 'infra', message: expect.stringContaining('is gone') })
+  expect([fs.existsSync(w.repo), w.model.requests.length]).toEqual([false, 1])
+  await expect(w.resume('r')).rejects.toThrow(/-C NEW_FOLDER/)
+  expect([(await w.resume('r', { cwd: moved })).result, w.read(`${moved}/new.txt`)]).toEqual(['done', 'kept'])
+})
+
+test('a run whose workspace is gone can still be cancelled', async () => {
+  const w = await world(() => toolCall('read', { path: 'README.md' }))
+  await w.run('Go.', { id: 'r', maxSteps: 1 })
+  fs.rmSync(w.repo, { recursive: true })
+  await w.baton.cancel('r')
+  expect((await w.baton.status('r')).status).toBe('cancelled')
+})
+
+test.each([365, -365])('a clock that jumps by %i days uses none of the time budget', async (days) => {
+  onTestFinished(() => vi.restoreAllMocks())
+  const w = await world((q) => {
+    if (q.step) return 'done'
+    vi.spyOn(Date, 'now').mockReturnValue(Date.now() + days * 86_400_000)
+    return toolCall('read', { path: 'README.md' })
+  })
+  await w.run('Go.', { id: 'r', budgetTime: '1h', maxSteps: 1 })
+  const { result, liveMs } = await w.resume('r', { maxSteps: 2 })
+  expect([result, liveMs > 0 && liveMs < 3_600_000]).toEqual(['done', true])
+})
+
+test('a run whose process died before it began does not wait for ever', async () => {
+  onTestFinished(() => vi.restoreAllMocks())
+  const w = await world()
+  const store = await openSqliteStore(w.home)
+  await Run.create(store, 'r', { cwd: w.repo }, { kind: 'agent', label: 'root', spec: {} })
+  await store.close()
+  expect((await w.baton.status('r')).status).toBe('waiting')
+  vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 60_000)
+  expect((await w.baton.status('r')).status).toBe('interrupted')
+})
+
+const PRICED = { models: { 'compat/scripted': { price: { input: 1, output: 1 } } } }
+const delegating = (q) =>
+  q.transcript.includes('Go.')
+    ? q.step
+      ? q.latest
+      : toolCall('subagent', { prompt: 'Help.', model: 'other' })
+    : 'Helped.'
+
+test('under a budget given in dollars, a child with no known price is refused', async () => {
+  const w = await world(delegating)
+  w.config(PRICED)
+  const { result, agents } = await w.run('Go.', { budgetUsd: 5 })
+  expect([result, agents.total]).toEqual([expect.stringContaining('price of compat/other is not known'), 1])
+  w.config({ ...PRICED, budgetUsd: 5 })
+  expect((await w.run('Go.')).result).toContain('Helped.')
+})
