@@ -16,7 +16,10 @@ const MENDABLE =
 /** Speaks the client's side of the protocol for one message. */
 export async function converse(job: Job, program: Program): Promise<Ending> {
   const updates = new Updates(job)
-  const stream = acp.ndJsonStream(Writable.toWeb(program.stdin), Readable.toWeb(program.stdout))
+  const stream = acp.ndJsonStream(
+    Writable.toWeb(program.stdin),
+    Readable.toWeb(program.stdout) as ReadableStream<Uint8Array>,
+  )
   const client = acp
     .client({ name: 'baton' })
     .onRequest('session/request_permission', ({ params }) => decide(job, params))
