@@ -28,7 +28,7 @@ export async function compact(
     task.show('summarising its history')
     const text = clip(transcript.messages.slice(0, count), window * SUMMARISER_CHARS_PER_TOKEN)
     const messages: ModelMessage[] = [{ role: 'user', content: [{ type: 'text', text }] }]
-    const result = await model.generate({ system: SUMMARISER, messages, tools: [] }, task)
+    const result = await model.generate({ system: SUMMARISER, messages, tools: [], quiet: true }, task)
     if ('failure' in result) return result.failure
     task.write({ type: 'agent.summarised', count, summary: replyText(result.reply.content) })
   }

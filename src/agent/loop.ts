@@ -16,8 +16,8 @@ export const builtin: Provider = {
   capabilities: { schema: true, toolFilter: true, persona: true, fork: true, followUps: true, depth: true },
   check: async ({ models }, model) => void (await models.get(model)),
   async billing({ models }, model) {
-    const { name, priced } = await models.get(model)
-    return { payer: name, priced }
+    const { name, priced, contextWindow } = await models.get(model)
+    return { payer: name, priced, contextWindow }
   },
   turn,
 }

@@ -44,7 +44,7 @@ export interface Provider {
   /** Throws, with the remedy, if it cannot work here. Called before each agent exists, so it should remember. */
   check?(services: Services, model: string | undefined): Promise<void>
   /** Which model or account pays, by default for the run's own model, and whether its cost can be counted. */
-  billing?(services: Services, model?: string): Promise<{ payer: string; priced: boolean }>
+  billing?(services: Services, model?: string): Promise<{ payer: string; priced: boolean; contextWindow?: number }>
   /**
    * Work that costs money goes inside `task.request`, and is counted with `task.spend`. When `task.signal` aborts,
    * the provider ends its processes and rejects.

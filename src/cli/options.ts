@@ -12,10 +12,9 @@ export type StartFlags = RunOptions & CommonFlags
 export const withCommonFlags = (command: Command): Command =>
   command.option('--json', 'print the result as JSON').option('-C <dir>', 'work in this folder')
 
-/** The flags that `resume` shares with the commands that start a run. The library checks their values. */
-export const withResumeFlags = (command: Command): Command =>
-  withCommonFlags(command)
-    .option('--detach', 'print the run’s id and leave it running')
+/** A run's settings. The library checks their values. */
+export const withRunFlags = (command: Command): Command =>
+  command
     .optionsGroup('Model:')
     .option('--model <provider/id>', 'anthropic, openai, google, deepseek, xai, openrouter, ollama or compat')
     .option('--base-url <url>', 'the provider’s endpoint, /v1 included')
@@ -35,6 +34,10 @@ export const withResumeFlags = (command: Command): Command =>
     .option('--max-agents <n>', 'agents in all (default: 1000)')
     .option('--max-depth <n>', 'levels of delegation; 0 forbids it (default: 3)')
     .option('--max-steps <n>', 'model replies in one turn (default: 500)')
+
+/** The flags that `resume` shares with the commands that start a run. */
+export const withResumeFlags = (command: Command): Command =>
+  withRunFlags(withCommonFlags(command).option('--detach', 'print the run’s id and leave it running'))
 
 export const withStartFlags = (command: Command): Command =>
   withResumeFlags(command.option('--id <name>', 'the run’s id: letters, digits, - and _'))

@@ -78,6 +78,12 @@ export const LIMITS = {
   mcpConnectMs: 30 * SECOND,
   mcpCallMs: 10 * MINUTE,
 
+  /** How long `baton mcp` holds a `status` call. Clients give up after a minute. */
+  mcpWaitMs: 50 * SECOND,
+  /** How much of a result or a diff it gives at once, and how many runs or tasks it lists. */
+  mcpPageChars: 16_000,
+  mcpListed: 20,
+
   /** How long a run that is over waits for a collector to take its last spans. */
   traceFlushMs: 2 * SECOND,
 

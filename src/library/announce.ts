@@ -16,7 +16,10 @@ export async function announce(
   await provider.check?.(services, undefined)
   // A server that cannot be reached is better refused now than found in the middle of the work.
   if (Object.keys(services.config.mcpServers ?? {}).length) await services.tools()
-  const { payer, priced } = (await provider.billing?.(services)) ?? { payer: provider.name, priced: false }
+  const { payer, priced, contextWindow } = (await provider.billing?.(services)) ?? {
+    payer: provider.name,
+    priced: false,
+  }
   if (askedUsd && !priced) {
     const remedy = 'Use --budget-tokens, or give its price under `models` in config.json.'
     throw new BatonError(
@@ -34,6 +37,7 @@ export async function announce(
   const banner = `${services.run} runs on ${payer}, with ${limits.length ? `a budget of ${limits.join(', ')}` : none}.`
   return {
     banner,
+    contextWindow,
     warnings: [...loaded.warnings, ...(await definitionWarnings(services)), ...services.workspace.warnings()],
   }
 }

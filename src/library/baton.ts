@@ -1,3 +1,4 @@
+import type { Flags } from '../config/flags.ts'
 import type { JsonSchema } from '../kernel/values.ts'
 import { clusterMethods } from './cluster.ts'
 import { type BatonOptions, createContext } from './context.ts'
@@ -25,6 +26,8 @@ export function createBaton(options: BatonOptions = {}) {
       (await starting()).start(context, 'agent', {}, { ...rest, chatting: true }),
     ...workflowMethods(context),
     ...goalMethods(context),
+    /** Runs for a caller that is a model and not a person, under these flags as a ceiling. */
+    guest: async (flags: Flags = {}) => (await import('./guest.ts')).guestOf(context, flags),
 
     /** Every run, newest first. */
     list: () => list(context),

@@ -13,6 +13,8 @@ export interface Announcement {
   /** Who pays, and the budget. Empty if the run has nothing left to do. */
   banner: string
   warnings: string[]
+  /** In tokens, if the run's model is one that Baton calls itself. */
+  contextWindow?: number
 }
 
 /** A run that has started. Each control acts on the root task unless it is given another. */

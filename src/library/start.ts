@@ -2,7 +2,9 @@
 import { randomBytes } from 'node:crypto'
 import path from 'node:path'
 import type { Flags } from '../config/flags.ts'
+import { layer } from '../config/layers.ts'
 import { type LoadedConfig, loadConfig } from '../config/load.ts'
+import type { Config } from '../config/schema.ts'
 import { BatonError } from '../kernel/errors.ts'
 import { Run } from '../kernel/run.ts'
 import type { Settings } from '../kernel/settings.ts'
@@ -28,6 +30,8 @@ export interface ResumeOptions extends Flags {
   attended?: boolean
   /** The root agent waits for the next message instead of ending, until `endChat`. */
   chatting?: boolean
+  /** Tool servers besides the config's. They may hold keys, so they are not stored: give them again on `resume`. */
+  mcpServers?: Config['mcpServers']
 }
 
 export interface RunOptions extends ResumeOptions {
@@ -61,7 +65,7 @@ export async function plan(context: Context, id: string, options: RunOptions) {
   const { model } = context.options
   const flags = parseFlags({ ...options, model: options.model ?? (typeof model === 'object' ? nameOf(model) : model) })
   const cwd = workspaceAt(path.resolve(context.cwd, options.cwd ?? '.'))
-  const loaded = await loadConfig(context.home, cwd)
+  const loaded = await configFor(context, cwd, options)
   return { flags, loaded, services: assemble(context, id, newSettings(cwd, flags, loaded.config, context.env), loaded) }
 }
 
@@ -96,7 +100,7 @@ export async function resume(
   // Files that are with the workers stay there, so any machine can queue the run again.
   const staysAway = cluster && options.detach && !options.cwd
   const cwd = staysAway ? folder : workspaceAt(folder, `If it has moved: baton resume ${id} -C NEW_FOLDER`)
-  const loaded = await loadConfig(context.home, cwd)
+  const loaded = await configFor(context, cwd, options)
   const services = assemble(context, id, overlay({ ...stored, cwd }, flags, loaded.config, context.env), loaded)
 
   return closingOnError(services, async () => {
@@ -117,6 +121,13 @@ export async function resume(
     await tendClaimed(context, run, services, queueWith)
     return leave(context, services, announcement, detach)
   })
+}
+
+async function configFor({ home }: Context, cwd: string, { mcpServers, detach }: ResumeOptions): Promise<LoadedConfig> {
+  if (mcpServers && detach)
+    throw new BatonError('unsupported', 'A detached run cannot be given mcpServers. Put them in config.json.')
+  const loaded = await loadConfig(home, cwd)
+  return mcpServers ? { ...loaded, config: layer(loaded.config, { mcpServers }) } : loaded
 }
 
 function begin(context: Context, run: Run, services: Assembly, announcement: Announcement, options: ResumeOptions) {

@@ -19,7 +19,7 @@ export interface Source extends Facts {
 
 /** One request, paid for. It rejects only when the payer is stopped. */
 export async function attempt(source: Source, request: ModelRequest, payer: Payer): Promise<Reply | Fault> {
-  const { system, messages, tools, effort } = request
+  const { system, messages, tools, effort, quiet } = request
   const call: LanguageModelV4CallOptions = {
     prompt: system ? [{ role: 'system', content: system }, ...messages] : [...messages],
     tools: tools.length ? tools.map(functionTool) : undefined,
@@ -28,7 +28,7 @@ export async function attempt(source: Source, request: ModelRequest, payer: Paye
     abortSignal: payer.signal,
   }
   const began = performance.now()
-  const received = await receive(source.send, call, (text) => payer.stream(text))
+  const received = await receive(source.send, call, (text) => quiet || payer.stream(text))
   const usage = usageOf(received, request, source.cost)
   if (usage) payer.spend(usage, source.name)
   const timed = (fault?: string) => payer.timed({ model: source.name, ms: performance.now() - began, usage, fault })
@@ -39,6 +39,6 @@ export async function attempt(source: Source, request: ModelRequest, payer: Paye
     ? faultOf(received.error, source.endpoint)
     : replyOf(received, request, tokensOf(usage ?? NO_USAGE))
   timed('kind' in outcome ? outcome.kind : undefined)
-  if ('kind' in outcome && received.written) payer.stream('', true)
+  if ('kind' in outcome && received.written && !quiet) payer.stream('', true)
   return outcome
 }

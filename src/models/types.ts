@@ -18,6 +18,8 @@ export interface ModelRequest {
   messages: readonly ModelMessage[]
   tools: readonly ToolSpec[]
   effort?: Effort
+  /** The reply is not the task's own words, so onlookers are not shown it. */
+  quiet?: true
 }
 
 export interface Reply {

@@ -1,0 +1,97 @@
+// Runs for a caller that is a model and not a person. It sees the runs of one workspace, and steers only those that it
+// started, within the flags that a person gave. It has no way to pass a flag or to approve a command.
+import { randomBytes } from 'node:crypto'
+import path from 'node:path'
+import type { Flags } from '../config/flags.ts'
+import { narrowing } from '../config/layers.ts'
+import { BatonError } from '../kernel/errors.ts'
+import type { RunRecord } from '../kernel/run-state.ts'
+import type { Settings } from '../kernel/settings.ts'
+import type { Json } from '../kernel/values.ts'
+import { readArgs } from '../workflows/args.ts'
+import type { ScriptSource } from '../workflows/script/find.ts'
+import type { Context } from './context.ts'
+import { controls } from './controls.ts'
+import { findRun, findTask, list, runOf, status } from './inspect.ts'
+import { summariseRun } from './summary.ts'
+import { settingsFor, type WorkflowResumeOptions, workflowMethods } from './workflows.ts'
+import { worktreeMethods } from './worktrees.ts'
+
+export { SCRIPT_GUIDE } from '../workflows/guide.ts'
+
+/** The id is the mark of a guest's run, so that a later session knows its own and a person can tell them apart. */
+const PREFIX = 'mcp-'
+
+export type Guest = Awaited<ReturnType<typeof guestOf>>
+
+export async function guestOf(context: Context, flags: Flags) {
+  const ceiling = async () => (await settingsFor(context, flags)).settings
+  const { cwd, limits } = await ceiling()
+  const control = controls(context)
+  const isHere = (folder: string) => path.join(folder, path.sep).startsWith(path.join(cwd, path.sep))
+  const denied = (message: string) => new BatonError('denied', message)
+
+  async function visible(task: string) {
+    const found = await findRun(await context.store(), runOf(task))
+    if (isHere(found.record.settings.cwd)) return found
+    throw denied(`${runOf(task)} belongs to another workspace than ${cwd}.`)
+  }
+
+  async function own(task: string) {
+    const found = await visible(task)
+    if (task.startsWith(PREFIX)) return found
+    throw denied(`A person started ${runOf(task)}, so only a person can steer it, with the baton command.`)
+  }
+
+  /** Refuses whatever would put to work what a person has stopped, or has since allowed more than the ceiling. */
+  async function steerable(task: string) {
+    const found = await own(task)
+    const wider = narrowing(allowance(await ceiling()), allowance(found.record.settings)).passedOver
+    if (wider.length)
+      throw denied(`${runOf(task)} is allowed more than you are (${wider.join(', ')}), so only a person can steer it.`)
+    const { status, reason } = await findTask(context, task)
+    if (status === 'cancelled' && reason?.code === 'user')
+      throw denied(`${task} was cancelled, and only a person can restart it. Start a new run instead.`)
+    return found
+  }
+
+  async function begin(kind: string, request: unknown) {
+    const { start } = await import('./start.ts')
+    return start(context, kind, request, { ...flags, id: PREFIX + randomBytes(4).toString('hex'), detach: true })
+  }
+
+  return {
+    limits,
+    run: (prompt: string) => begin('agent', { prompt }),
+    /** With no `folder` in the request, a script's path is held to the run's permissions. */
+    workflow: (source: ScriptSource, args?: Json) =>
+      begin('workflow', { source, args: typeof args === 'string' ? readArgs(args) : args }),
+    goal: (objective: string, checks?: string[]) => begin('goal', { objective, checks }),
+
+    list: async () => (await list(context)).filter((run) => run.cwd && isHere(run.cwd)),
+    status: (run: string) => visible(run).then(() => status(context, run)),
+    summary: (run: string) => visible(run).then(({ record, owned }) => summariseRun(record, owned)),
+    diff: (task: string, stat?: boolean) => visible(task).then(() => worktreeMethods(context).diff(task, { stat })),
+
+    send: (task: string, text: string) => steerable(task).then(() => control.send(task, text)),
+    answer: (task: string, value: Json) => steerable(task).then(() => control.answer(task, value)),
+    cancel: (task: string) => own(task).then(() => control.cancel(task)),
+    async resume(run: string, order: Pick<WorkflowResumeOptions, 'script' | 'retryFailed'>): Promise<void> {
+      const { record, owned } = await steerable(run)
+      if (needsPerson(record)) throw denied(`Only a person can resume ${run}. ${record.pause?.message}`)
+      if (!owned) await workflowMethods(context).resume(run, { ...order, detach: true })
+      else if (order.script || order.retryFailed)
+        throw new BatonError('owned', `${run} is still at work. Wait until it has ended or stopped.`)
+    },
+  }
+}
+
+const needsPerson = ({ pause, unfinished }: RunRecord): boolean =>
+  unfinished > 0 && (pause?.code === 'user' || pause?.code === 'budget')
+
+/** The settings that say how much a run may do, as a config would give them. */
+function allowance(settings: Settings) {
+  const { sandbox, network, budgetTokens, budgetUsd, budgetTimeMs: budgetTime } = settings
+  const { concurrency, maxAgents, maxDepth, maxSteps } = settings
+  return { sandbox, network, budgetTokens, budgetUsd, budgetTime, concurrency, maxAgents, maxDepth, maxSteps }
+}
