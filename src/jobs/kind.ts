@@ -33,7 +33,7 @@ export function jobKind(services: Services): Kind<JobSpec, JobRequest> {
       if (task.record.facts.outputFile) return failed('lost', LOST)
       const { command, unconfined } = task.spec
       const { exitCode, output } = await services.change(task, async () => {
-        const outputFile = services.workspace.outputPath(`${task.id}.log`)
+        const outputFile = services.workspace.savedPath(task.id)
         // Naming the file is the intent to run.
         task.note({ outputFile })
         await task.commit()

@@ -8,7 +8,7 @@ import { BatonError } from '../kernel/errors.ts'
 import { narrowest } from '../kernel/scope.ts'
 import { once } from './once.ts'
 import { createPlace } from './place.ts'
-import { outputPath, preview } from './preview.ts'
+import { outputPath, preview, savedPath } from './preview.ts'
 import { createSite, type WorkspaceOptions } from './site.ts'
 import type { Place, Workspace } from './types.ts'
 
@@ -25,6 +25,7 @@ export function createWorkspace(options: WorkspaceOptions): Workspace {
     root: settings.cwd,
     treePath,
     outputPath: (name) => outputPath(site, plainName(name)),
+    savedPath: (label) => savedPath(site, plainName(label)),
     preview: (text) => preview(site, text),
     close: () => site.watchdog.close(),
 

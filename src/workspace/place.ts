@@ -21,7 +21,7 @@ export function createPlace(site: Site, position: Position, runner: () => Promis
     unreadable: () => (isOpen ? [] : pathsWith(policy.forReading(), 'hidden', 'replaced')),
     paths() {
       site.makeScratch()
-      const rules: Rules = isOpen ? new Map() : policy.forProcess()
+      const rules: Rules = isOpen ? new Map() : policy.forProcess({ writable: [], readable: [site.saved] })
       return {
         writable: pathsWith(rules, 'write'),
         readOnly: pathsWith(rules, 'read'),
@@ -49,6 +49,7 @@ function permit(site: Site, policy: Policy, file: string, access: 'read' | 'writ
     new BatonError('denied', `Cannot ${access} ${file}: ${why}. \`--sandbox ${mode}\` would allow it.`)
 
   const rule = ruleFor(policy.forReading(), file)
+  if (access === 'read' && path.dirname(file) === site.saved) return file
   if (isUnreadable(rule.access)) throw deny('the sandbox hides it')
   if (access === 'read') return file
 

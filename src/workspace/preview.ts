@@ -1,13 +1,21 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { messageOf } from '../kernel/errors.ts'
-import { randomName } from './paths.ts'
 import type { Site } from './site.ts'
 
 export function outputPath(site: Site, name: string): string {
-  fs.mkdirSync(site.output, { recursive: true, mode: 0o700 })
+  // Also `saved`, since a sandbox can hide only what exists as it starts.
+  fs.mkdirSync(site.saved, { recursive: true, mode: 0o700 })
   return path.join(site.output, name)
 }
+
+/** Ids are guessable and this name is not, so knowing it is the right to read the file. */
+export const savedPath = (site: Site, label: string): string =>
+  path.join(site.saved, `${label}-${crypto.randomUUID().slice(-12)}.txt`)
+
+/** The saved files whose names are in a text, such as a command. */
+export const savedIn = (site: Site, text: string): string[] =>
+  (text.match(/(?<![\w.-])[\w.-]+-[\da-f]{12}\.txt/g) ?? []).map((name) => path.join(site.saved, name))
 
 /** At most the first `chars` of a text, never half a character. */
 export const startOf = (text: string, chars: number): string => text.slice(0, chars).replace(/[\ud800-\udbff]$/, '')
@@ -27,7 +35,8 @@ export function preview(site: Site, text: string): string {
   const { resultChars } = site.settings.limits
   if (text.length <= resultChars) return text
   try {
-    const file = outputPath(site, `result-${randomName()}.txt`)
+    const file = savedPath(site, 'result')
+    fs.mkdirSync(site.saved, { recursive: true, mode: 0o700 })
     fs.writeFileSync(file, text, { flag: 'wx', mode: 0o600, flush: true })
     return excerpt(text, text, `All ${text.length} characters are in ${file}`, resultChars)
   } catch (error) {

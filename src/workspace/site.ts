@@ -34,6 +34,9 @@ export interface Site {
   sealed?: boolean
   trees: string
   output: string
+  /** In `output`. Holds what one task printed or answered, in files that open only to those who were told their names. */
+  saved: string
+  createdAt: number
   /** Holds all that goes when the run does. It exists after `makeScratch`. */
   scratch: string
   /** The private temporary folder, inside `scratch`. */
@@ -59,6 +62,8 @@ export function createSite(options: WorkspaceOptions): Site {
     userHome: realPath(path.resolve(env.HOME || os.homedir())),
     trees: path.join(folder, 'trees', run),
     output: path.join(folder, 'output', run),
+    saved: path.join(folder, 'output', run, 'saved'),
+    createdAt: Date.now(),
     sealed,
     scratch,
     temp,

@@ -85,6 +85,8 @@ export interface Workspace {
   treePath(name: string): string
   /** A path in the run's own output folder, which its agents can read and not write. */
   outputPath(name: string): string
+  /** A new path for one task's output. Only an agent that is told it can read the file. */
+  savedPath(label: string): string
   /** The text itself, or past `resultChars` its start and end with the path of a file that holds it all. */
   preview(text: string): string
   /** What the user should hear once at the start, such as a missing sandbox and how to get one. */

@@ -3,11 +3,15 @@ import { parse } from 'yaml'
 export interface Page {
   /** By key in lower case without `-` and `_`. Every scalar is text. */
   fields: Map<string, unknown>
+  /** The front matter as it is written. */
+  front: string
   body: string
 }
 
 /** A line that begins with a key. A list of tools counts however it is written, so that it is never lost in prose. */
 const FIELD_START = /\n(?=["']?[a-z][\w-]*["']?[ \t]*:|[^\w\n#]*[\w-]*tools[^\w\n:=]*[:=])/i
+
+export const foldKey = (written: string): string => written.toLowerCase().replace(/[-_\s]/g, '')
 
 /** Splits a Markdown file into its front matter and its body. Throws with the cause. */
 export function readPage(text: string, known: readonly string[]): Page {
@@ -17,11 +21,11 @@ export function readPage(text: string, known: readonly string[]): Page {
 
   const fields = new Map<string, unknown>()
   for (const [written, value] of asYaml(front) ?? front.split(FIELD_START).flatMap(asField)) {
-    const key = written.toLowerCase().replace(/[-_\s]/g, '')
+    const key = foldKey(written)
     if (fields.has(key) && known.includes(key)) throw new Error(`\`${written}\` is given twice`)
     fields.set(key, value)
   }
-  return { fields, body: rest.join('---').trim() }
+  return { fields, front, body: rest.join('---').trim() }
 }
 
 function asYaml(text: string): [string, unknown][] | undefined {

@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { EFFORTS, SANDBOX_MODES } from '../../kernel/scope.ts'
 import { readPage } from './front-matter.ts'
 import type { Definition } from './index.ts'
+import { lostRestriction } from './lost-restriction.ts'
 import { entriesIn, forbiddenToolNames, isPartial, isProse, toolNames } from './tool-names.ts'
 
 const DESCRIPTION_CHARS = 240
@@ -50,8 +51,11 @@ const fieldsSchema = z.object({
   isolation: optional(oneOf(['worktree', 'none'])),
   sandbox: optional(oneOf(SANDBOX_MODES)),
   permissionmode: optional(text),
+  readonly: optional(oneOf(['true', 'false'], { yes: 'true', no: 'false' })),
   provider: optional(text),
 })
+
+const KEYS = Object.keys(fieldsSchema.shape)
 
 type Fields = z.output<typeof fieldsSchema>
 
@@ -63,11 +67,14 @@ export interface Unusable {
 
 /** Reads an agent file, whose name is `fallbackName` unless it gives one. Throws if it has no front matter. */
 export function parseDefinition(source: string, fallbackName: string): Definition | Unusable {
-  const { fields, body } = readPage(source, Object.keys(fieldsSchema.shape))
+  const page = readPage(source, KEYS)
+  const { fields, body } = page
   const { data, error } = fieldsSchema.safeParse(Object.fromEntries(fields), { jitless: true })
   const name = text.safeParse(fields.get('name')).data || fallbackName
   if (!data)
     return { name, cause: error.issues.map(({ path, message }) => `\`${String(path[0])}\` ${message}`).join('; ') }
+  const lost = lostRestriction(page, KEYS)
+  if (lost) return { name, cause: lost }
 
   const { tools, disallowedTools, notes } = restrictionsOf(data)
   if (fields.has('hooks')) notes.push('Its hooks are not run.')
@@ -81,7 +88,7 @@ export function parseDefinition(source: string, fallbackName: string): Definitio
     disallowedTools,
     maxTurns: data.maxturns,
     isolation: data.isolation === 'worktree' ? data.isolation : undefined,
-    sandbox: data.permissionmode?.toLowerCase() === 'plan' ? 'read-only' : data.sandbox,
+    sandbox: /^\W*plan\b/i.test(data.permissionmode ?? '') || data.readonly === 'true' ? 'read-only' : data.sandbox,
     provider: data.provider,
     notes,
   }

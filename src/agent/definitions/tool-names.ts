@@ -47,7 +47,8 @@ const USES = String.raw`\((?:[^()]|\([^()]*\))*\)?`
 const ENTRY = new RegExp(`(?:${USES}|[^,;\n(])+`, 'g')
 const WORD = new RegExp(String.raw`[^\s(]+(?:\s*${USES})?`, 'g')
 
-const looksLikeTool = (word: string) => KNOWN.has(fold(parse(word).name)) || /^(mcp__|[A-Z][a-z]+[A-Z])/.test(word)
+export const looksLikeTool = (word: string): boolean =>
+  KNOWN.has(fold(parse(word).name)) || /^(mcp__|[A-Z][a-z]+[A-Z])/.test(word)
 
 /** Splits a list at commas and lines, and at spaces only between names: `all but Bash` must not grant `Bash`. */
 export function entriesIn(list: string): string[] {

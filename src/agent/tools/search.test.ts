@@ -52,8 +52,8 @@ test('neither shows a hidden file, from above it or through a link', async () =>
   }
   await expect(grep({ pattern: 'needle', path: 'link' })).rejects.toMatchObject({ code: 'denied' })
   await expect(glob({ pattern: '~/.ssh/*' })).rejects.toMatchObject({ code: 'denied' })
-  s.write(s.workspace.outputPath('saved'), 'needle')
-  expect(await grep({ pattern: 'needle', path: s.workspace.outputPath('saved') })).toContain('saved:1:needle')
+  s.write(s.workspace.outputPath('kept'), 'needle')
+  expect(await grep({ pattern: 'needle', path: s.workspace.outputPath('kept') })).toContain('kept:1:needle')
 })
 
 test('too many results are cut, with a word on what to do', async () => {

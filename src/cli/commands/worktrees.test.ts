@@ -55,3 +55,11 @@ test('gc removes what is applied or left over, and keeps what is not', async () 
   expect(await w.baton.gc()).toEqual({ folders: [], refs: [refs[1]], kept: [] })
   expect((await w.baton.summary('r')).status).toBe('completed')
 })
+
+test('the patch of a run in a subfolder applies there, where git passes over paths that are not from the top', async () => {
+  const w = await world(steps({ root: [[isolated('$ mv old new; echo 2 > a')]] }), { 'sub é/old': 'x', 'sub é/a': '1' })
+  const cwd = `${w.repo}/sub é`
+  await w.run('root', { id: 'r', cwd })
+  execFileSync('git', ['apply'], { cwd, env: w.env, input: await w.baton.patch('r.1'), stdio: 'pipe' })
+  expect(['old', 'new', 'a'].map((name) => w.read(`${cwd}/${name}`))).toEqual([undefined, 'x', '2\n'])
+})

@@ -92,16 +92,27 @@ export const reasonLines = ({ status, reason }: RunSummary): Line[] =>
 
 export const advise = (purpose: string, command: string): Line => [dim(`${purpose}: `), toned('cyan', command)]
 
-/** How many files a task has changed in a worktree that no task has merged. A person may have since. */
+/** How many files a task has changed in a worktree that nobody has applied. */
 export const filesLeft = ({ worktree }: TaskSummary): number =>
   worktree?.ref && worktree.applied !== worktree.result ? (worktree.files ?? 0) : 0
+
+/** Those that `baton apply --all` would take. A worktree that was started from another is that one's to apply. */
+function worktreesLeft({ tasks }: RunStatus): number {
+  const byId = new Map(tasks.map((task) => [task.id, task]))
+  const isInWorktree = (id: string | null): boolean => {
+    const task = id === null ? undefined : byId.get(id)
+    return task !== undefined && (task.worktree !== undefined || isInWorktree(task.parent))
+  }
+  const finished = tasks.filter(({ status, replaced }) => status === 'completed' && !replaced)
+  return finished.filter((task) => filesLeft(task) && !isInWorktree(task.parent)).length
+}
 
 export function nextCommands(run: RunStatus): Line[] {
   const { run: id, status, kind, reason } = run
   const failures = failuresOf(run)
   const culprit = failures[0]?.id ?? (status === 'failed' && id)
   const stopped = !isLive(status) && !hasEnded(status)
-  const left = isLive(status) ? 0 : run.tasks.filter((task) => !task.replaced && filesLeft(task)).length
+  const left = isLive(status) ? 0 : worktreesLeft(run)
   return [
     left && advise(`To see the changes in ${plural(left, 'worktree')}`, `baton diff ${id}`),
     left && advise('To take them', `baton apply ${id} --all`),

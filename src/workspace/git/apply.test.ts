@@ -1,9 +1,9 @@
 import fs from 'node:fs'
-import path from 'node:path'
 import { expect, test } from 'vitest'
 import { range } from '../../../test/world.ts'
 import { applyDelivery, isApplied } from './apply.ts'
 import { project } from './folder.cases.ts'
+import { writeReceipt } from './receipts.ts'
 import { addWorktree, commitWorktree, newWorktreeName, startingPoint } from './worktree.ts'
 
 const LINES = range(20, (n) => `line ${n}\n`).join('')
@@ -88,8 +88,7 @@ test.each([
   const before = await git.snapshot()
   await applyDelivery(git, delivery)
   const begun = { to: delivery.to, before, after: await git.snapshot() }
-  const receipts = path.join(git.store.folder, 'applied', 'r')
-  p.write(path.join(receipts, fs.readdirSync(receipts)[0]), JSON.stringify({ applied: delivery.from, begun }))
+  writeReceipt(git.store, delivery, { applied: delivery.from, begun })
   p.sh(rewind)
   expect((await applyDelivery(await p.open(), delivery)).map((change) => change.path)).toEqual(written)
   expect([p.read('a'), p.read('b'), await isApplied(git.store, delivery)]).toEqual(['old\nnew\n', 'old\nnew\n', true])

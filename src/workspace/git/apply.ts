@@ -1,14 +1,14 @@
 import path from 'node:path'
 import { BatonError } from '../../kernel/errors.ts'
-import { textAt } from '../paths.ts'
 import type { Place } from '../types.ts'
 import { foldersAbove } from './command.ts'
 import { type Change, changesBetween, lookUp, type RawChange, withoutRaw } from './history.ts'
 import type { Git } from './index.ts'
 import { withLock } from './locks.ts'
 import { merge } from './merge.ts'
+import { type Receipt, readReceipt, writeReceipt } from './receipts.ts'
 import { Staging, statAt } from './staging.ts'
-import { keep, type Store } from './store.ts'
+import type { Store } from './store.ts'
 import { folderOf } from './worktree.ts'
 import { inTheWay, type Rewrite, rewrite } from './write.ts'
 
@@ -24,22 +24,6 @@ export interface Delivery {
   to: string
   /** The tree that gets them; by default the workspace. */
   into?: string
-}
-
-/** A person applies changes while another process owns the log, so what was applied is kept beside the snapshots. */
-interface Receipt {
-  /** The commit up to which the changes are in the folder. */
-  applied: string
-  /** Written before the files are. */
-  begun?: { to: string; before: string; after: string }
-}
-
-const receiptFile = ({ folder, run }: Store, { key, into = 'workspace' }: Delivery) =>
-  path.join(folder, 'applied', run, `${key}@${into}`)
-
-function readReceipt(store: Store, delivery: Delivery): Receipt {
-  const text = textAt(receiptFile(store, delivery))
-  return text ? JSON.parse(text) : { applied: delivery.from }
 }
 
 /** Whether the folder has had all of these changes. */
@@ -58,7 +42,7 @@ export function applyDelivery(git: Git, delivery: Delivery, caller?: Place): Pro
   const { store } = git
   const { task, to, into } = delivery
   const folder = folderOf(git, into)
-  const record = (receipt: Receipt) => keep(receiptFile(store, delivery), JSON.stringify(receipt), { flush: true })
+  const record = (receipt: Receipt) => writeReceipt(store, delivery, receipt)
 
   async function apply(snapshot: () => Promise<string>): Promise<RawChange[]> {
     const from = await appliedSoFar(store, readReceipt(store, delivery), await snapshot())

@@ -1,4 +1,5 @@
 // Snapshots once they are taken: comparing them, and keeping them.
+import path from 'node:path'
 import { BatonError } from '../../kernel/errors.ts'
 import { pathText, type RawPath } from './command.ts'
 import { DURABLE, type Store } from './store.ts'
@@ -17,7 +18,7 @@ export interface RawChange extends Change {
 export interface DiffOptions {
   /** Only these files and folders, taken literally. */
   paths?: string[]
-  /** With binary files' content, so that `git apply` takes it. */
+  /** As `git apply` takes it: with binary files' content, and paths from the top of the repository. */
   binary?: boolean
   /** A line for each file, in place of the patch. */
   stat?: boolean
@@ -39,7 +40,7 @@ export async function changesBetween({ git }: Store, from: string, to: string): 
 
 /** Longer than `maxBytes` if there was more. */
 export function patchBetween(
-  { git, settings }: Store,
+  { git, settings, repository, workspace }: Store,
   from: string,
   to: string,
   options: DiffOptions,
@@ -47,7 +48,10 @@ export function patchBetween(
   const { paths = [], binary, stat, maxBytes = settings.limits.diffBytes } = options
   const form = stat ? '--stat=120' : binary ? '--binary' : '--patch'
   const literal = git.with({ env: { GIT_LITERAL_PATHSPECS: '1' } })
-  return literal.bytes(['diff-tree', '-r', '-M', form, '--end-of-options', from, to, '--', ...paths], { maxBytes })
+  const below = binary && repository && path.relative(repository.top, workspace.root)
+  // The lines that name a renamed file take no prefix.
+  const naming = below ? [`--src-prefix=a/${below}/`, `--dst-prefix=b/${below}/`] : ['-M']
+  return literal.bytes(['diff-tree', '-r', ...naming, form, '--end-of-options', from, to, '--', ...paths], { maxBytes })
 }
 
 /** The id of a commit or tree that the repository has, given by any name that git knows. */

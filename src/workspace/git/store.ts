@@ -47,7 +47,7 @@ export const DURABLE = ['core.fsync=loose-object,reference', 'core.fsyncMethod=b
 
 const OUTSIDE = 'outside git'
 
-const folderFor = (home: string, root: string, common = '') =>
+export const folderFor = (home: string, root: string, common = ''): string =>
   path.join(home, 'git', createHash('sha256').update(`${root}\0${common}`).digest('hex').slice(0, 16))
 
 /** A file that exists once a run has used git on a workspace. */

@@ -1,9 +1,9 @@
 import path from 'node:path'
 import type { SandboxMode } from '../../kernel/scope.ts'
 import { once } from '../once.ts'
-import { entryAt, isWithin, realPath, searchPath } from '../paths.ts'
+import { entryAt, isWithin, namesIn, realPath, searchPath } from '../paths.ts'
 import type { Site } from '../site.ts'
-import { credentials, vendorLogins } from './credentials.ts'
+import { credentials, logins } from './credentials.ts'
 import { configuredPaths, findRepository, holdOpenings, repositoryRules } from './repository.ts'
 import { type Access, type Rules, ruleFor } from './rules.ts'
 
@@ -16,7 +16,9 @@ export interface Position {
 /** What one process gets beyond its place's rules. */
 export interface Grants {
   writable: string[]
-  vendorLogins?: boolean
+  readable: string[]
+  /** For a vendor's program, which signs in, and may be fetched from a private registry. */
+  logins?: boolean
 }
 
 /** The rules of one place. They do not apply under `full-access`. */
@@ -26,7 +28,7 @@ export interface Policy extends Position {
   /** Worked out anew each time: a repository or a `.claude` folder can appear during a run. */
   forWriting(): Rules
   /** The rules whose paths exist, for a process that starts now. */
-  forProcess(grants?: Grants): Rules
+  forProcess(grants: Grants): Rules
 }
 
 export function createPolicy(site: Site, position: Position): Policy {
@@ -37,13 +39,19 @@ export function createPolicy(site: Site, position: Position): Policy {
 
   function build(grants?: Grants): Rules {
     const rules = new Map(forReading())
-    if (grants?.vendorLogins) for (const login of vendorLogins(site)) rules.delete(login)
+    if (grants?.logins) for (const login of logins(site)) rules.delete(login)
+    for (const file of grants?.readable ?? []) rules.set(file, 'read')
     for (const file of grants?.writable ?? []) rules.set(file, 'write')
 
-    const repository = findRepository(root, isTree)
+    const repository = findRepository(site, root)
     const guarded = ['.baton', '.claude', ...(repository ? [] : ['.git'])]
       .map((name) => path.join(root, name))
       .filter(entryAt)
+    // A shell's start-up files, and other programs' settings, decide what runs outside the sandbox too.
+    const settings = isWithin(root, site.userHome)
+      ? namesIn(site.userHome).filter((name) => /^\.(?!git$)/.test(name))
+      : []
+    guarded.push(...settings.map((name) => path.join(site.userHome, name)))
     if (repository) {
       const { writable, readOnly } = repositoryRules(repository, isTree)
       rules.set(repository.common, 'read')
@@ -63,7 +71,7 @@ export function createPolicy(site: Site, position: Position): Policy {
     ...position,
     forReading,
     forWriting: () => build(),
-    forProcess(grants = { writable: [] }) {
+    forProcess(grants) {
       site.makeScratch()
       return new Map([...build(grants)].filter(([file]) => entryAt(file)))
     },
@@ -82,7 +90,7 @@ function basicRules(site: Site, { root, mode }: Position): Rules {
   }
   set('read', [site.settings.cwd, site.trees, site.output])
   set(mode === 'read-only' ? 'read' : 'write', [root])
-  set('hidden', [site.home, site.scratch, ...credentials(site), ...vendorLogins(site)])
+  set('hidden', [site.home, site.saved, site.scratch, ...credentials(site), ...logins(site)])
   set('write', [site.temp])
   return rules
 }

@@ -20,6 +20,11 @@ const LAYOUTS = {
     s.git('worktree', 'add', '-q', s.workspace.treePath('t'))
     return [s.workspace.at({ tree: 't' }), s.workspace.treePath('t')]
   },
+  'a checkout with a separate git folder': async (s) => {
+    s.git('init', '-q', '--separate-git-dir', s.at('apart.git'))
+    await until(() => Date.now() > fs.statSync(`${s.root}/.git`).ctimeMs)
+    return [s.open().at({}), s.root]
+  },
   'a submodule': (s) => {
     s.git('clone', '-q', '.', s.at('library'))
     s.git('-c', 'protocol.file.allow=always', 'submodule', '-q', 'add', s.at('library'), 'library')
@@ -31,7 +36,7 @@ for (const [name, arrange] of Object.entries(LAYOUTS)) {
   sandboxTest(`in ${name} git commit works, and hooks and config stay as they were`, async () => {
     const s = site()
     s.git('config', 'extensions.worktreeConfig', 'true')
-    const [place, checkout] = arrange(s)
+    const [place, checkout] = await arrange(s)
     const git = (...args) => s.git('-C', checkout, ...args)
     const hooks = () => git('rev-parse', '--path-format=absolute', '--git-path', 'hooks').trim()
     const state = () => [git('config', '--list'), hooks(), fs.readdirSync(hooks())]
@@ -85,13 +90,15 @@ sandboxTest("a tree's command leaves the live checkout's files, index and HEAD a
   expect([s.read('live'), s.git('ls-files'), s.git('branch', '--show-current')]).toEqual(['kept', '', 'main\n'])
 })
 
-sandboxTest('a .git file that a command wrote opens no other repository', async () => {
-  const s = site({ git: false })
-  s.git('init', '-q', s.at('other'))
-  await s.sh('echo "gitdir: ../other/.git" > .git')
-  await s.sh('echo x > ../other/.git/planted')
-  expect(s.read('../other/.git/planted')).toBeUndefined()
-})
+for (const folder of ['other/.git', 'apart.git']) {
+  sandboxTest(`a .git file that a command wrote does not open ${folder}`, async () => {
+    const s = site({ git: false })
+    s.git('init', '-q', ...(folder === 'apart.git' ? ['--separate-git-dir', s.at(folder)] : []), s.at('other'))
+    await s.sh(`echo "gitdir: ../${folder}" > .git`)
+    await s.sh(`echo x > ../${folder}/planted`)
+    expect(s.read(`../${folder}/planted`)).toBeUndefined()
+  })
+}
 
 sandboxTest(
   "one run's end lifts no protection from another's command, and the last leaves no file behind",

@@ -29,20 +29,28 @@ export interface Repository {
 const SHARED_DATA = ['objects', 'refs', 'logs', 'reftable', 'lfs', 'rr-cache']
 
 /** A tree is a repository of its own or none: the one that its folder happens to lie in is not its to write. */
-export function findRepository(root: string, isTree: boolean): Repository | undefined {
+export function findRepository(site: Site, root: string): Repository | undefined {
+  const isTree = root !== site.settings.cwd
   const entry = (isTree ? [root] : [...upFrom(root)]).map((folder) => path.join(folder, '.git')).find(entryAt)
   if (!entry) return undefined
   const stats = entryAt(entry)
   if (stats?.isDirectory()) return { entry, own: entry, common: entry }
 
-  // A command could have written this file, so it opens only a folder that points back to it.
+  // A command could have written this file, so it opens only a folder that points back to it, or is older than the run.
   const own = stats?.isFile() && pointer(entry, /^gitdir: (.+)/)
   if (!own || isWithin(root, own)) return undefined
   if (pointer(path.join(own, 'config'), /^\s*worktree = "?([^"\n]+)/m) === path.dirname(entry)) {
     return { entry, own, common: own }
   }
+  if (!isTree && stats && stats.ctimeMs < site.createdAt && isSeparate(own)) return { entry, own, common: own }
   const isLinked = path.basename(path.dirname(own)) === 'worktrees' && pointer(`${own}/gitdir`, /^(.+)/) === entry
   return isLinked ? { entry, own, common: path.dirname(path.dirname(own)) } : undefined
+}
+
+/** `--separate-git-dir` makes a git folder that names no checkout. This tells it from one that is some other's, or bare. */
+function isSeparate(own: string): boolean {
+  const config = textAt(path.join(own, 'config')) ?? ''
+  return path.basename(own) !== '.git' && /^\s*bare = false/m.test(config) && !/^\s*worktree =/m.test(config)
 }
 
 function pointer(file: string, pattern: RegExp): string | undefined {
@@ -115,10 +123,10 @@ export function holdOpenings(
     if (text !== undefined && text !== OWN_COMMONDIR) continue
     site.watchdog.removeAtEnd(file)
     if (text !== undefined) continue
-    // Git fails on an empty one, so it has to appear whole.
+    // Git fails on an empty one, so it has to appear whole, also after a power loss.
     const draft = `${file}-${randomName()}`
     orNothing(() => {
-      fs.writeFileSync(draft, OWN_COMMONDIR, { flag: 'wx' })
+      fs.writeFileSync(draft, OWN_COMMONDIR, { flag: 'wx', flush: true })
       fs.renameSync(draft, file)
     })
   }

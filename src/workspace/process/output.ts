@@ -1,7 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { randomName } from '../paths.ts'
-import { excerpt, unsaved } from '../preview.ts'
+import { excerpt, savedPath, unsaved } from '../preview.ts'
 import type { Site } from '../site.ts'
 
 /** The first and the last bytes of a stream, in memory that does not grow with it. */
@@ -102,7 +101,7 @@ export function mergedCapture(site: Site, outputFile: string | undefined): Captu
   // A character is three bytes at most, so whatever is short enough to show is held whole.
   const ends = new Ends(2 * resultChars)
   const open = () => {
-    const file = outputFile ?? path.join(site.output, `command-${randomName()}.txt`)
+    const file = outputFile ?? savedPath(site, 'command')
     const opened = new Spool(file, commandOutputBytes, 2 * resultChars)
     opened.add(ends.both())
     return opened

@@ -169,3 +169,55 @@ sandboxTest(
     expect(await s.sh('cat ~/.codex/auth.json')).not.toContain('login\n')
   },
 )
+
+sandboxTest("a registry's address reaches commands, and its tokens do not", async () => {
+  const byVariable = ['//b.test/:_authToken=$', '{NPM_TOKEN}'].join('')
+  const files = {
+    '.npmrc': `registry=https://me:SECRET@a.test/\r\n//a.test/:_authToken=SECRET\r\n_auth = SECRET==\r\n${byVariable}\r\n`,
+    '.yarnrc.yml': 'npmScopes:\n  a:\n    npmRegistryServer: "https://yarn.test"\n    npmAuthToken: SECRET\n',
+    '.m2/settings.xml': '<url>https://maven.test</url><password>\nSECRET\n</password>',
+    '.gradle/gradle.properties': 'org.gradle.caching=true\nossrhPassword=SECRET\ngpr.key=SECRET\n',
+  }
+  const s = site({ env: { GITHUB_TOKEN: 'SECRET' } })
+  s.env.npm_config_userconfig = s.at('user/.npmrc')
+  for (const [name, text] of Object.entries(files)) s.write(s.at('user', name), text)
+  const names = Object.keys(files).join(' ')
+  const command = `env; npm config get registry; cd; cat ${names}; cd '${s.at('user')}'; cat ${names}`
+  const { output } = await s.open().at({}).exec(command)
+  expect(output).not.toContain('SECRET')
+  for (const kept of ['\nhttps://a.test/\n', byVariable, 'yarn.test', 'maven.test', 'caching=true'])
+    expect(output).toContain(kept)
+  expect(() => s.place.resolve('~/.npmrc', 'read')).toThrow('hides it')
+  expect((await s.open({ network: true }).at({}).exec('echo $GITHUB_TOKEN')).output).toBe('SECRET\n')
+})
+
+sandboxTest('Maven and Gradle are sent to the writable home', async () => {
+  const s = site({ network: true, files: { '../user/.m2/repository/a': '', '../user/.gradle/caches/modules-2/a': '' } })
+  const fill = 'mkdir -p $(echo $MAVEN_OPTS | cut -d= -f2)/.m2/repository/b $GRADLE_USER_HOME/caches/b'
+  expect(await s.sh(`${fill} && ls ~/.m2/repository $GRADLE_RO_DEP_CACHE | grep -v : | xargs`)).toMatch(
+    /^(b modules-2|modules-2 b)\n$/,
+  )
+})
+
+sandboxTest("in a workspace that is the user's home, its start-up files and settings are read-only", async () => {
+  const s = site({ cwd: 'user', git: false, files: { '.bashrc': 'kept', '.config/autostart/a': 'kept' } })
+  await s.sh('for f in .bashrc .config/autostart/a notes; do echo x > $f; done')
+  expect(['.bashrc', '.config/autostart/a', 'notes'].map((name) => s.read(name))).toEqual(['kept', 'kept', 'x\n'])
+  expect(() => s.place.resolve('.bashrc', 'write')).toThrow('read-only')
+})
+
+sandboxTest("a task's saved output opens to whoever names it, and cannot be found by looking", async () => {
+  const s = site({ limits: { resultChars: 1000 } })
+  const outputFile = s.workspace.savedPath('run.1')
+  await s.place.exec('echo PRIVATE', { outputFile })
+  s.workspace.preview('PRIVATE'.repeat(200))
+  await s.sh('yes PRIVATE | head -500')
+  const output = s.at(s.home, 'output/run')
+
+  expect(await s.sh(`grep -r PRIVATE '${output}'; ls -R '${output}'`)).not.toMatch(/PRIVATE|\.txt/)
+  expect(() => s.place.resolve(path.dirname(outputFile), 'read')).toThrow('hides it')
+  expect(s.place.unreadable()).toContain(path.dirname(outputFile))
+  expect(await s.sh(`cat '${outputFile}'`)).toBe('PRIVATE\n')
+  expect(s.place.resolve(outputFile, 'read')).toBe(outputFile)
+  expect(() => s.place.resolve(outputFile, 'write')).toThrow('Cannot write')
+})

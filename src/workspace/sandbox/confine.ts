@@ -5,6 +5,7 @@ import { oncePer } from '../once.ts'
 import { entryAt, realPath } from '../paths.ts'
 import type { Grants, Policy } from '../permissions/policy.ts'
 import type { Rules } from '../permissions/rules.ts'
+import { savedIn } from '../preview.ts'
 import type { Launch } from '../process/start.ts'
 import type { Site } from '../site.ts'
 import { bubblewrapPrefix } from './bubblewrap.ts'
@@ -55,13 +56,15 @@ export function createConfiner(site: Site) {
     command(policy: Policy, launch: Launch): Promise<Launch> {
       usableSandbox()
       const home = homeFor(policy.mode)
-      return confine(policy, { ...launch, env: movedTo(home, launch.env) }, { writable: [home] }, site.settings.network)
+      const grants = { writable: [home], readable: savedIn(site, launch.argv.join(' ')) }
+      return confine(policy, { ...launch, env: movedTo(site, home, launch.env) }, grants, site.settings.network)
     },
 
     filesOnly(policy: Policy, launch: Launch, writable: string[]): Promise<Launch> {
       usableSandbox()
       for (const folder of writable) if (!entryAt(folder)) fs.mkdirSync(folder, { recursive: true })
-      return confine(policy, launch, { writable: writable.map((file) => realPath(file)), vendorLogins: true }, true)
+      const grants = { writable: writable.map((file) => realPath(file)), readable: [site.saved], logins: true }
+      return confine(policy, launch, grants, true)
     },
   }
 }
