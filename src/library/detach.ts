@@ -1,8 +1,5 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { BatonError } from '../kernel/errors.ts'
 import type { Blueprint } from '../kernel/kind.ts'
-import { packageFile } from '../kernel/package.ts'
 import type { Run } from '../kernel/run.ts'
 import type { Settings } from '../kernel/settings.ts'
 import { hasCluster } from './cluster-store.ts'
@@ -30,17 +27,6 @@ export async function planDetach(context: Context, services: Assembly, askedUsd?
   refuseOwnParts(context)
   if (hasCluster(context)) return (await import('./queueing.ts')).planQueueing(context, services, askedUsd)
   const settings = async () => services.settings
-  return {
-    create: settings,
-    resume: settings,
-    async go() {
-      const owner = spawn(process.execPath, [packageFile('dist/baton.js'), 'resume', services.run], {
-        env: { ...context.env, BATON_HOME: context.home },
-        detached: true,
-        stdio: 'ignore',
-      })
-      await once(owner, 'spawn')
-      owner.unref()
-    },
-  }
+  const go = async () => (await import('./background.ts')).startOwner(context, services)
+  return { create: settings, resume: settings, go }
 }

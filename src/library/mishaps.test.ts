@@ -66,3 +66,12 @@ test('under a budget given in dollars, a child with no known price is refused', 
   w.config({ ...PRICED, budgetUsd: 5 })
   expect((await w.run('Go.')).result).toContain('Helped.')
 })
+
+test('a detached owner that cannot start says why, and leaves the run paused', async () => {
+  const w = await world()
+  const baton = w.open({ env: { ...w.env, NODE_OPTIONS: '--no-such-option' } })
+  await expect(baton.run('Go.', { id: 'r', detach: true })).rejects.toThrow(/--no-such-option/)
+  const reason = { code: 'infra', message: expect.stringContaining('--no-such-option') }
+  expect(await w.baton.status('r')).toMatchObject({ status: 'paused', reason })
+  expect((await w.resume('r')).result).toBe('ok')
+})

@@ -38,11 +38,16 @@ export async function openSqliteStore(home: string): Promise<Store> {
 
   const KEY = '(SELECT key FROM runs WHERE id = ?)'
   const rowOf = (id: string) => sql<RunRow>('SELECT * FROM runs WHERE id = ?').get(id)
-  const stored = ({ id, record, owner }: RunRow): StoredRun => ({
+  const look = ({ id, record, owner }: RunRow): StoredRun => ({
     id,
     record: decodeRun(record),
     owned: locks.isHeld(owner),
   })
+  function stored(row: RunRow): StoredRun {
+    const first = look(row)
+    // Read again, or a run whose owner closed it and left between the two looks would seem to have lost it.
+    return first.owned || first.record?.state === 'closed' ? first : look(rowOf(row.id) ?? row)
+  }
 
   function append(key: number | bigint, { events, tasks, handled }: Batch): void {
     const addEvent = sql('INSERT INTO events VALUES (?, ?, ?, ?)')
@@ -89,9 +94,7 @@ export async function openSqliteStore(home: string): Promise<Store> {
     run: (id) =>
       guarded(() => {
         const row = rowOf(id)
-        const first = row && stored(row)
-        // Read again, or a run whose owner closed it and left between the two looks would seem to have lost it.
-        return first && !first.owned ? stored(rowOf(id) as RunRow) : first
+        return row && stored(row)
       }),
     runs: () => guarded(() => sql<RunRow>('SELECT * FROM runs ORDER BY key DESC').all().map(stored)),
     tasks: (id, ids) =>
