@@ -2,12 +2,12 @@
 import type { AgentTask } from '../agent/spec.ts'
 import type { ToolContext, ToolOutput } from '../agent/tool.ts'
 import { BatonError } from '../kernel/errors.ts'
-import type { Event, Message } from '../kernel/events.ts'
 import type { Report } from './changes.ts'
 import { editGoal, goalUnder, pauseGoal, resumeGoal, submit } from './orders.ts'
 import { setGoal } from './prepare.ts'
 import { CLAIMED, created, ticked } from './prompts/worker.ts'
 import { factOf, goalOf, withGoal } from './record.ts'
+import { heardIn, roundHeard } from './rounds.ts'
 import type { GoalCall } from './tool.ts'
 
 export async function act(call: GoalCall, context: ToolContext): Promise<ToolOutput> {
@@ -27,7 +27,7 @@ export async function act(call: GoalCall, context: ToolContext): Promise<ToolOut
   const report = (change: Report) => {
     if (!isWorker)
       throw new BatonError('denied', `Only the goal's worker may use "${action}". You will be told when it ends.`)
-    return submit(run, id, { ...change, round: roundOf(task) }, key)
+    return submit(run, id, { ...change, round: roundHeard(task.log) }, key)
   }
 
   switch (action) {
@@ -59,18 +59,9 @@ export async function act(call: GoalCall, context: ToolContext): Promise<ToolOut
   }
 }
 
-const messagesIn = (log: readonly Event[], events: readonly Event[]): Message[] =>
-  events.flatMap((event) => (event.type === 'heard' ? event.messages.map((n) => log[n] as Message) : []))
-
 /** Authority lasts for the turn that a person's message opened or joined. No text can stand in for that. */
 function demandPerson({ log }: AgentTask, action: string): void {
-  const turn = log.slice(log.findLastIndex(({ type }) => type === 'agent.answer' || type === 'ended') + 1)
-  if (!messagesIn(log, turn).some(({ source }) => source.from === 'person'))
+  const turn = log.findLastIndex(({ type }) => type === 'agent.answer' || type === 'ended') + 1
+  if (!heardIn(log, turn).some(({ source }) => source.from === 'person'))
     throw new BatonError('denied', `Only a person may ${action} a goal, and none has spoken in this turn.`)
-}
-
-/** The revision of the last round that the worker has heard of. */
-function roundOf({ log }: AgentTask): number | undefined {
-  const revision = messagesIn(log, log).findLast(({ source }) => source.from === 'goal')?.data
-  return typeof revision === 'number' ? revision : undefined
 }

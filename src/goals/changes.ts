@@ -23,7 +23,8 @@ export type Change =
   | Report
   | { type: 'started'; checks: CheckResult[]; fingerprint: string }
   | { type: 'planned'; criteria: string[]; checklist: string[] }
-  | { type: 'round'; worker: string; advice?: string }
+  /** With `instead` it takes the number of the last round, which no worker heard of. */
+  | { type: 'round'; worker: string; advice?: string; instead?: boolean }
   | { type: 'worked' }
   | { type: 'inspected'; changedFiles: boolean; found: Inspection }
   | { type: 'judged'; verdicts: Verdict[]; giveUpAt: number }
@@ -39,7 +40,8 @@ export function apply(goal: Goal, change: Change, spec: GoalSpec): Goal {
   const next = { ...goal, ...effectOf(goal, change, spec), revision }
   if (next.phase !== goal.phase) next.since = revision
   if (goal.phase === 'checking' || goal.phase === 'verifying' || goal.phase === 'closing') {
-    next.moved ||= !same(findingsOf(next), findingsOf(goal))
+    // No two panels word their findings alike. On work that has not moved, that is no news.
+    if (change.type !== 'judged' || !goal.objections) next.moved ||= !same(findingsOf(next), findingsOf(goal))
     if (next.phase === 'ready') next.counts = { ...next.counts, idle: next.moved ? 0 : goal.counts.idle + 1 }
   }
   return admit(goal, next, spec)
@@ -68,7 +70,8 @@ function effectOf(goal: Goal, change: Change, spec: GoalSpec): Partial<Goal> {
     case 'round': {
       const round = { revision: goal.revision + 1, worker: change.worker }
       const fresh = { moved: false, claim: undefined, tree: undefined }
-      return { phase: 'working', rounds: goal.rounds + 1, round, advice: change.advice, ...fresh }
+      const count = change.instead ? { lastRound: goal.lastRound - 1 } : { rounds: goal.rounds + 1 }
+      return { phase: 'working', ...count, round, advice: change.advice, ...fresh }
     }
     case 'worked':
       return { phase: 'checking' }
@@ -98,7 +101,7 @@ function obey(goal: Goal, order: Order, spec: GoalSpec): Partial<Goal> {
     return { ...afresh, pause: undefined, resumes: goal.resumes + 1 }
   }
   const { objective, revision = goal.revision } = order
-  if (revision < goal.orderedAt || revision > goal.revision)
+  if (revision !== goal.revision)
     throw new BatonError('invalid', `Revision ${revision} is stale. Look at the goal again, and quote what it shows.`)
   if (goal.phase === 'starting') return { objective }
   // Nothing that was planned, claimed or ruled for the old objective holds for the new one.

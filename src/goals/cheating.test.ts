@@ -144,3 +144,14 @@ test('under full access too, what a verifier writes stays out of the workspace',
   expect(w.asked('verifier')[1].latest).toContain('own')
   expect(fs.readdirSync(w.repo).sort()).toEqual(['.git', 'README.md', 'sum.sh', 'test'])
 })
+
+test('where the copies of protected files are gone, as on another machine, git has the originals', async () => {
+  const restore = ({ latest }) => bash(`${/git show \w+:/.exec(latest)?.[0]}test/sum.sh > test/sum.sh`)
+  const w = await goalWorld({
+    worker: (request) => (request.step ? [restore(request), FIX, CLAIM] : bash('rm test/*')),
+  })
+  await w.goal({ protect: ['test'], maxRounds: 1, maxSteps: 1 })
+  const copies = fs.readdirSync(w.home, { recursive: true }).find((name) => name.endsWith('g-protected'))
+  fs.rmSync(`${w.home}/${copies}`, { recursive: true })
+  expect((await w.resume('g')).status).toBe('completed')
+})

@@ -22,9 +22,10 @@ export async function runChecks(task: GoalTask, services: Services, unconfined: 
   for (const command of task.spec.checks) {
     task.show(`check ${command}`)
     await task.run.commit()
+    const began = Date.now()
     const { exitCode, timedOut, output } = await services.change(task, () => place.exec(command, options))
     // A command can catch the signal that stops it, and exit with 0.
-    checks.push({ command, passed: exitCode === 0 && !timedOut, exitCode, timedOut, output })
+    checks.push({ command, passed: exitCode === 0 && !timedOut, exitCode, timedOut, ms: Date.now() - began, output })
   }
   if (checks.length) task.write({ type: 'goal.checked', checks })
   return checks

@@ -25,7 +25,7 @@ export async function close(task: GoalTask, services: Services, goal: Goal): Pro
 
   const files = await filesOf(task, services)
   const isUnfinished = () => task.inbox.some(wakes) || !hasEnded(workerOf(task, goal)?.status ?? 'completed')
-  const prompt = async () => completedPrompt(task, goal, await files.changedSinceStart(tree))
+  const prompt = async () => completedPrompt(goal, await files.changedSinceStart(tree))
   const summary = (isVerified(goal) && !isUnfinished() && (await summarise(task, services, prompt))) || claim.summary
 
   // A verdict holds for one tree, so this look at the workspace is the last thing that happens.
@@ -41,14 +41,14 @@ async function closeBlocked(task: GoalTask, services: Services, goal: Goal, tree
   const prompt = async () => {
     const reports = (await outcomesOf(task, goal)).map(({ value }) => textOf(value)).filter(Boolean)
     const changes = await (await filesOf(task, services)).changedSinceStart(tree)
-    return blockedPrompt(task, goal, changes, reports.slice(-REPORTS_SHOWN).map(services.workspace.preview))
+    return blockedPrompt(goal, changes, reports.slice(-REPORTS_SHOWN).map(services.workspace.preview))
   }
   const cause =
     goal.claim?.kind === 'blocked' && goal.verdicts.every(({ verdict }) => verdict === 'pass')
       ? `The goal is blocked: ${goal.claim.summary}`
       : ['The verifiers could not tell whether the claim is true:', ...(goal.objections?.findings ?? [])].join('\n- ')
   const what = [cause, await summarise(task, services, prompt)].filter(Boolean).join('\n\n')
-  halt(task, { code: 'blocked', what: `${what}\n` }, { abandon: true })
+  halt(task, { code: 'blocked', what: `${what}\n`, abandon: true })
 }
 
 /** It is not worth pausing a finished goal for the budget of its closing message. */

@@ -25,6 +25,7 @@ export interface CheckResult {
   passed: boolean
   exitCode: number
   timedOut: boolean
+  ms: number
   /** In a fact, only its end. */
   output: string
 }

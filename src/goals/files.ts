@@ -7,13 +7,18 @@ import { type Change, openGit } from '../workspace/git/index.ts'
 import { baselineOf } from './record.ts'
 import type { GoalTask } from './spec.ts'
 
-const NAMED_IN_A_FOLDER = 5
+const NAMED_IN_A_FOLDER = 3
+const NAMED_AT_THE_TOP = 12
 
 /** What has been done since the goal started. A long diff is its two ends, and the path of the whole. */
 export interface Work {
   changes: Change[]
   diff: string
+  /** The snapshot at the start, where a copy is a repository in which git can compare with it. */
+  since?: string
 }
+
+export type Files = Awaited<ReturnType<typeof filesOf>>
 
 export async function filesOf(task: GoalTask, services: Services) {
   const git = await openGit(services)
@@ -27,32 +32,40 @@ export async function filesOf(task: GoalTask, services: Services) {
     keep: (tree: string) => git.pin(`${task.id}-${tree}`, tree),
     copy: (tree: string, name: string) => git.makeCopy(name, tree, root),
     removeCopy: git.removeCopy,
+    ignored: () => git.ignored(root),
 
     async work(tree: string): Promise<Work> {
-      const diff = services.workspace.preview(await git.diff(baselineOf(task).tree, tree))
-      return { changes: await changedSinceStart(tree), diff }
+      const start = baselineOf(task).tree
+      const diff = services.workspace.preview(await git.diff(start, tree))
+      return { changes: await changedSinceStart(tree), diff, since: git.store.repository && start }
     },
 
     /** Ignored files that were written since the start: an edit to a dependency shows in no diff. */
     async ignoredWrites(): Promise<string[]> {
       const written: string[] = []
       for (const top of await git.ignored(root)) {
-        const names = await writtenSince(baselineOf(task).at, root, top)
-        const more = names.length - NAMED_IN_A_FOLDER
-        written.push(...names.slice(0, NAMED_IN_A_FOLDER), ...(more > 0 ? [`${more} more in ${top}`] : []))
+        const inner = await writtenIn(baselineOf(task).at, root, top)
+        // Each inner folder gets its own line, so that a busy cache cannot crowd out one edited package.
+        const lines = inner.flatMap(([name, files]) =>
+          files.length > NAMED_IN_A_FOLDER ? `${files.length} files in ${name}` : files,
+        )
+        const more = lines.length - NAMED_AT_THE_TOP
+        written.push(...lines.slice(0, NAMED_AT_THE_TOP), ...(more > 0 ? [`more in ${top}`] : []))
       }
       return written
     },
   }
 }
 
-/** By the time of the last change to the inode, which a program cannot set back. */
-async function writtenSince(time: number, root: string, name: string): Promise<string[]> {
-  const file = path.join(root, name)
-  const stats = lstatSync(file, { throwIfNoEntry: false })
-  if (!stats?.isDirectory()) return stats && stats.ctimeMs > time ? [name] : []
-  const written: string[][] = []
-  for (const inner of await readdir(file).catch(() => []))
-    written.push(await writtenSince(time, root, path.join(name, inner)))
-  return written.flat()
+/** For each entry of a folder, the files whose inode changed after `time`, which a program cannot set back. */
+async function writtenIn(time: number, root: string, name: string): Promise<[entry: string, files: string[]][]> {
+  const stats = lstatSync(path.join(root, name), { throwIfNoEntry: false })
+  if (!stats?.isDirectory()) return stats && stats.ctimeMs > time ? [[name, [name]]] : []
+  const written: [string, string[]][] = []
+  for (const inner of await readdir(path.join(root, name)).catch(() => [])) {
+    const entry = path.join(name, inner)
+    const files = (await writtenIn(time, root, entry)).flatMap(([, files]) => files)
+    if (files.length) written.push([entry, files])
+  }
+  return written
 }

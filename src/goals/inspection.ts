@@ -3,7 +3,7 @@ import { textOf } from '../agent/inbox.ts'
 import type { Services } from '../agent/services.ts'
 import type { Inspection } from './changes.ts'
 import { approveChecks, briefly, runChecks } from './checks.ts'
-import { filesOf } from './files.ts'
+import { type Files, filesOf } from './files.ts'
 import { listed } from './prompts/common.ts'
 import { evaluation, evaluatorPrompt } from './prompts/evaluator.ts'
 import { tampering } from './protect.ts'
@@ -20,7 +20,7 @@ export async function inspect(task: GoalTask, services: Services, goal: Goal): P
   const files = await filesOf(task, services)
   const { failing } = baselineOf(task)
   const [fingerprint, tampered] = await Promise.all([files.snapshot(), tampering(task, services)])
-  const changedFiles = fingerprint !== goal.fingerprint
+  const changedFiles = await isNewWork(task, files, goal, fingerprint)
   const lastWords = async () => services.workspace.preview(textOf((await outcomesOf(task, goal)).at(-1)?.value))
   const evaluates = !goal.claim && !failing.length && !tampered.length
   const { claim, hint } = evaluates ? await evaluate(task, services, goal, await lastWords(), changedFiles) : goal
@@ -48,6 +48,16 @@ export async function inspect(task: GoalTask, services: Services, goal: Goal): P
       claim: claim ?? (mended ? { kind: 'complete', summary: await lastWords() } : undefined),
     })
   })
+}
+
+/** Neither going back to an earlier snapshot is, nor what the checks write when the worker runs them. */
+async function isNewWork(task: GoalTask, files: Files, goal: Goal, now: string): Promise<boolean> {
+  if (task.log.some((event) => event.type === 'goal.state' && event.goal.fingerprint === now)) return false
+  const byproducts = new Set(baselineOf(task).byproducts.map(({ path }) => path))
+  if (!byproducts.size) return true
+  // The last snapshot is not pinned, so `git gc` may have taken it.
+  const changes = await files.changes(goal.fingerprint ?? now, now).catch(() => undefined)
+  return !changes || changes.some(({ path }) => !byproducts.has(path))
 }
 
 export function sayRejected(task: GoalTask, goal: Goal): void {
@@ -84,7 +94,7 @@ async function checkOneTree(
   unconfined: boolean,
 ): Promise<Inspection> {
   const files = await filesOf(task, services)
-  const theirs = new Set(baselineOf(task).byproducts)
+  const theirs = new Set(baselineOf(task).byproducts.flatMap(({ path, status }) => (status === 'added' ? path : [])))
   for (let run = 1, before = first; ; run++) {
     const checks = briefly(task, await runChecks(task, services, unconfined))
     const tree = await files.snapshot()

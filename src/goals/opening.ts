@@ -4,7 +4,7 @@ import { approveChecks, briefly, runChecks } from './checks.ts'
 import type { CheckResult } from './facts.ts'
 import { filesOf } from './files.ts'
 import { plan, plannerPrompt } from './prompts/planner.ts'
-import { hashProtected, keepOriginals } from './protect.ts'
+import { protect } from './protect.ts'
 import { record } from './record.ts'
 import { consult, dismissHelpers } from './roles.ts'
 import { workerOf } from './rounds.ts'
@@ -14,46 +14,32 @@ import type { Goal } from './state.ts'
 const NOT_FOUND = 127
 
 export async function start(task: GoalTask, services: Services): Promise<void> {
-  const { spec } = task
-  const place = services.workspace.at(task.scope)
   const files = await filesOf(task, services)
-  const unconfined = await approveChecks(task, place)
+  const unconfined = await approveChecks(task, services.workspace.at(task.scope))
   await task.shield(async () => {
-    const untouched = { tree: await files.snapshot(), hashes: await hashProtected(place, spec.protect) }
-    const checks = await runChecks(task, services, unconfined)
+    const untouched = await files.snapshot()
+    let checks: CheckResult[] = []
+    const protection = await protect(task, services, async () => {
+      checks = await runChecks(task, services, unconfined)
+    })
     const tree = await files.snapshot()
-    const hashes = await hashProtected(place, spec.protect)
-
-    const made = (await files.changes(untouched.tree, tree)).filter(({ status }) => status === 'added')
-    const originals = [...hashes].filter(([file]) => untouched.hashes.has(file))
-    const byproducts = [
-      ...made.map(({ path }) => path),
-      ...[...hashes.keys()].filter((file) => !untouched.hashes.has(file)),
-    ]
-    await keepOriginals(
-      task,
-      services,
-      originals.map(([file]) => file),
-    )
+    const byproducts = await files.changes(untouched, tree)
     await files.keep(tree)
 
-    const rewritten = originals.filter(([file, hash]) => untouched.hashes.get(file) !== hash).map(([file]) => file)
-    for (const warning of warnings(task, checks, rewritten)) task.say(warning, 'warning')
-    if (spec.protect.length) task.say(`Protected files: ${originals.length}.`)
+    for (const warning of warnings(task, checks)) task.say(warning, 'warning')
     const failing = checks.filter(({ passed }) => !passed).map(({ command }) => command)
-    task.write({ type: 'goal.baseline', tree, protectedFiles: Object.fromEntries(originals), byproducts, failing })
+    task.write({ type: 'goal.baseline', tree, protection, byproducts, failing })
     record(task, { type: 'started', checks: briefly(task, checks), fingerprint: tree })
   })
 }
 
-function* warnings({ spec }: GoalTask, checks: CheckResult[], rewritten: string[]): Iterable<string> {
-  for (const { command, exitCode, output } of checks) {
-    if (exitCode !== NOT_FOUND) continue
-    const said = output.trim().split('\n').at(-1)
-    yield `The check ${JSON.stringify(command)} names a command that was not found (${said}). The goal cannot complete until it passes; if it is mistyped, cancel and start again.`
+function* warnings({ spec }: GoalTask, checks: CheckResult[]): Iterable<string> {
+  for (const { command, exitCode, timedOut, output } of checks) {
+    const check = `The check ${JSON.stringify(command)}`
+    if (timedOut) yield `${check} did not end in time. If it needs longer, raise limits.checkTimeoutMs in the config.`
+    else if (exitCode === NOT_FOUND)
+      yield `${check} names a command that was not found (${output.trim().split('\n').at(-1)}). The goal cannot complete until it passes; if it is mistyped, cancel and start again.`
   }
-  if (rewritten.length)
-    yield `The checks change protected files (${rewritten.slice(0, 5).join(', ')}). If they do so on every run the goal cannot complete: start again, and leave those out with --protect "!PATH".`
   if (!spec.verifiers && checks.every(({ passed }) => passed))
     yield `${checks.length ? 'Every check passes already' : 'There is no check'} and there are no verifiers, so the worker will be taken at its word.`
 }

@@ -142,3 +142,9 @@ test('a script’s goal resolves to its result, and its pause is the run’s', a
   expect((await w.cli('workflow', 'flow.js', '--id', 'w', '--json')).json.reason.code).toBe('round-limit')
   expect((await w.resume('w')).result).toEqual({ summary: 'The closing message.', rounds: 2, verified: true })
 })
+
+test('a workflow can be started under a chat that has only just opened', async () => {
+  const w = await goalWorld({}, { 'flow.js': 'return 1' })
+  await w.baton.chat({ id: 'c' })
+  expect(await w.baton.addWorkflow('c', 'flow.js')).toBe('c.1')
+})

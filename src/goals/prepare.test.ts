@@ -35,8 +35,8 @@ test('protected paths are understood as people write them', async () => {
   const w = await goalWorld({}, Object.fromEntries(names.map((name) => [name, ''])))
   const protect = ['app/[id]', `${w.repo}/données`, './test/', '!test/out', '*.json', '**/*.{test,spec}.ts']
   await w.goal({ protect, verifiers: 0 })
-  const { protectedFiles } = (await w.events('g')).find(({ type }) => type === 'goal.baseline')
-  expect(Object.keys(protectedFiles)).toEqual([
+  const { protection } = (await w.events('g')).find(({ type }) => type === 'goal.baseline')
+  expect(Object.keys(protection.hashes)).toEqual([
     'app/[id]/page (1).ts',
     'données/é.txt',
     'test/sum.sh',

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto'
 import { chooseAgent, labelOf } from '../agent/prepare.ts'
 import type { Services } from '../agent/services.ts'
 import type { AgentTask, History } from '../agent/spec.ts'
@@ -7,8 +6,7 @@ import { toolsetOf } from '../agent/toolset.ts'
 import { Transcript } from '../agent/transcript.ts'
 import { BatonError } from '../kernel/errors.ts'
 import type { Blueprint } from '../kernel/kind.ts'
-import type { Run } from '../kernel/run.ts'
-import { Task } from '../kernel/task.ts'
+import type { Task } from '../kernel/task.ts'
 import { hasEnded } from '../kernel/values.ts'
 import { GOAL_ROLES } from './facts.ts'
 import { preparePatterns } from './protect.ts'
@@ -56,10 +54,6 @@ export async function setGoal(agent: Task, key: string, request: unknown): Promi
   refuseSecondGoal(agent)
   return agent.spawn(key, goal)
 }
-
-/** The same for a person, on a run's root, which need not be at work just now. */
-export const setGoalOnRoot = (run: Run, request: unknown): Promise<string> =>
-  run.tree.use(run.id, (root) => setGoal(new Task(run, root), randomUUID(), request))
 
 function refuseSecondGoal({ id, run, record, children }: Task): void {
   if (run.tree.ancestors(id).some(({ kind }) => kind === 'goal'))

@@ -2,18 +2,26 @@
 import type { Event, EventType } from '../kernel/events.ts'
 import type { Run } from '../kernel/run.ts'
 import { Task } from '../kernel/task.ts'
+import type { Change as FileChange } from '../workspace/git/index.ts'
 import { apply, type Change } from './changes.ts'
 import { type CheckResult, type GoalFact, type Spend, spendByRole } from './facts.ts'
 import type { GoalSpec, GoalTask } from './spec.ts'
 import { admit, findingsOf, firstGoal, type Goal } from './state.ts'
 
+export interface Protection {
+  /** The goal's own, and an exception for each folder of build output. */
+  patterns: string[]
+  hashes: Record<string, string>
+  /** Files that match, and that the checks made. They are the checks' own to write again. */
+  made: string[]
+}
+
 /** The workspace after the first run of the checks, before any agent has touched it. */
 interface Baseline {
   tree: string
-  /** A hash for each protected file. */
-  protectedFiles: Record<string, string>
-  /** Files that the checks made. They are the checks' own to write again. */
-  byproducts: string[]
+  protection: Protection
+  /** The files that the checks added or changed. */
+  byproducts: FileChange[]
   /** The checks that failed. */
   failing: string[]
 }

@@ -2,13 +2,13 @@
 import { textOf } from '../agent/inbox.ts'
 import { spawnAgent } from '../agent/prepare.ts'
 import type { Services } from '../agent/services.ts'
-import type { Letter } from '../kernel/events.ts'
+import type { Event, Letter, Message } from '../kernel/events.ts'
 import type { Ending, TaskRecord } from '../kernel/task-state.ts'
-import type { Outcome } from '../kernel/values.ts'
+import { hasEnded, type Outcome } from '../kernel/values.ts'
 import { filesOf } from './files.ts'
 import { strategistPrompt } from './prompts/strategist.ts'
 import { roundPrompt } from './prompts/worker.ts'
-import { originalsOf } from './protect.ts'
+import { whereOriginalsAre } from './protect.ts'
 import { latest, record } from './record.ts'
 import { consultIfPossible, prepareRole } from './roles.ts'
 import type { GoalTask } from './spec.ts'
@@ -21,6 +21,16 @@ const RAN_OUT = ['step-limit', 'output-limit']
 export const workerOf = (task: GoalTask, { round }: Goal): TaskRecord | undefined => round && task.child(round.worker)
 
 const broke = (outcome: Outcome) => outcome.status === 'failed' && !RAN_OUT.includes(outcome.reason.code)
+
+/** The messages that an agent has heard, from a position in its log on. */
+export const heardIn = (log: readonly Event[], from = 0): Message[] =>
+  log.slice(from).flatMap((event) => (event.type === 'heard' ? event.messages.map((n) => log[n] as Message) : []))
+
+/** The revision of the last round that a worker has heard of. */
+export function roundHeard(log: readonly Event[]): number | undefined {
+  const revision = heardIn(log).findLast(({ source }) => source.from === 'goal')?.data
+  return typeof revision === 'number' ? revision : undefined
+}
 
 /** How each of the worker's stretches of work ended, oldest first. */
 export async function outcomesOf(task: GoalTask, goal: Goal): Promise<Outcome[]> {
@@ -40,13 +50,17 @@ export async function beginRound(task: GoalTask, services: Services, goal: Goal)
     const prompt = async () => strategistPrompt(task, goal, await files.work(await files.snapshot()))
     advice = textOf(await consultIfPossible(task, services, 'strategist', prompt))
   }
-  const keeps = goal.round && (await canGoOn(task, goal))
-  const { rounds, lastRound } = record(task, {
-    type: 'round',
-    worker: (keeps && goal.round?.worker) || `worker-${goal.rounds + 1}`,
-    advice,
-  })
+  const worker = goal.round && (await canGoOn(task, goal)) ? goal.round.worker : `worker-${goal.revision}`
+  const instead = await wentUnheard(task, goal)
+  const { rounds, lastRound } = record(task, { type: 'round', worker, advice, instead })
   task.say(`Round ${rounds} of at most ${lastRound}.`)
+}
+
+/** Only a person can end a round before its worker has heard of it: by an edit, or by cancelling the worker. */
+async function wentUnheard(task: GoalTask, goal: Goal): Promise<boolean> {
+  if (!goal.round || goal.orderedAt < goal.round.revision) return false
+  const worker = workerOf(task, goal)
+  return !worker || (hasEnded(worker.status) && roundHeard(await task.read(worker.id)) !== goal.round.revision)
 }
 
 /** A worker is replaced only if a person cancelled it, or if its conversation has been refused twice running. */
@@ -61,7 +75,7 @@ export async function work(task: GoalTask, services: Services, goal: Goal): Prom
   const { round } = goal
   if (!round) throw new Error('No round has begun.')
   const known = task.child(round.worker)
-  const text = roundPrompt(task, goal, { isFirst: !known, originals: originalsOf(task, services) })
+  const text = roundPrompt(task, goal, { isFirst: !known, originals: whereOriginalsAre(task, services) })
   // Its key makes it safe to send again, and its data is the revision that a claim carries.
   const letter: Letter = { text, delivery: 'turn', key: `round@${round.revision}`, data: round.revision }
   const worker = known?.id ?? (await hire(task, services, round.worker, letter))
@@ -73,18 +87,10 @@ export async function work(task: GoalTask, services: Services, goal: Goal): Prom
   task.show(`round ${goal.rounds}`, true)
   const { outcome } = await attend(task, worker)
   if (outcome.status === 'cancelled' && outcome.reason.code === 'user')
-    return halt(
-      task,
-      { code: 'user', what: 'A person cancelled the worker. A resume starts a fresh one.' },
-      { abandon: true },
-    )
-  if (outcome.status === 'failed' && broke(outcome))
-    return halt(
-      task,
-      { code: 'infra', what: `The worker (${worker}) broke down: ${outcome.reason.message}` },
-      { abandon: true },
-    )
-  record(task, { type: 'worked' })
+    halt(task, { code: 'user', what: 'A person cancelled the worker. A resume starts a fresh one.', abandon: true })
+  else if (outcome.status === 'failed' && broke(outcome))
+    halt(task, { code: 'infra', what: `The worker (${worker}) broke down: ${outcome.reason.message}`, abandon: true })
+  else record(task, { type: 'worked' })
 }
 
 async function hire(task: GoalTask, services: Services, key: string, letter: Letter): Promise<string> {

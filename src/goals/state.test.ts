@@ -119,9 +119,10 @@ test('a claim from before an edit is refused, also once the next round is open',
   expect(() => after(...edited, ...TO_WORKING.slice(1), { type: 'claim', round: 4, claim })).toThrow('is over')
 })
 
-test('an edit is stale once a person has changed the goal, but not because the work went on', () => {
+test('an edit that quotes any revision but the last is refused', () => {
   const edit = (revision) => ({ type: 'edit', objective: 'Multiply.', revision })
-  expect(after(...TO_WORKING, edit(2)).objective).toBe('Multiply.')
+  expect(after(...TO_WORKING, edit(4)).objective).toBe('Multiply.')
+  expect(() => after(...TO_WORKING, edit(3))).toThrow('stale')
   expect(() => after(...TO_WORKING, edit(4), edit(4))).toThrow('stale')
   expect(() => after(...TO_WORKING, edit(99))).toThrow('stale')
 })

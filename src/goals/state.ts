@@ -20,7 +20,7 @@ export interface Counts {
 
 export interface Goal {
   revision: number
-  /** The revision of a person's last change. An edit that quotes an earlier one is stale. */
+  /** The revision of a person's last change. */
   orderedAt: number
   objective: string
   phase: GoalPhase
@@ -93,15 +93,18 @@ function faultIn(goal: Goal, next: Goal, spec: GoalSpec): string | undefined {
   if (next.revision !== goal.revision + 1) return `revision ${next.revision} does not follow ${goal.revision}`
   if (moves && !NEXT_PHASES[goal.phase].includes(next.phase)) return `${goal.phase} does not lead to ${next.phase}`
   if (goal.pause && !ordered) return 'it is paused'
-  if (!ordered && (next.objective !== goal.objective || next.lastRound !== goal.lastRound))
+  if (!ordered && (next.objective !== goal.objective || next.lastRound > goal.lastRound))
     return 'only a person changes its terms'
   if (!ordered && goal.phase !== 'planning' && !same(next.criteria, goal.criteria)) return 'its criteria are frozen'
-  if (next.rounds !== goal.rounds + (goal.phase === 'ready' && next.phase === 'working' ? 1 : 0))
-    return 'its rounds are miscounted'
+  // Every round uses up one of those that are left, also one that takes the number of another.
+  const used = ordered ? next.rounds - goal.rounds : roundsLeft(goal) - roundsLeft(next)
+  if (used !== (goal.phase === 'ready' && next.phase === 'working' ? 1 : 0)) return 'its rounds are miscounted'
   if (next.rounds > next.lastRound) return 'it has no round left'
   if (next.phase === 'complete' && !isProven(next, spec)) return 'its completion is not proven'
   return undefined
 }
+
+const roundsLeft = ({ rounds, lastRound }: Goal) => lastRound - rounds
 
 export const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b)
 

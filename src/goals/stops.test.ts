@@ -1,7 +1,20 @@
 import { expect, test } from 'vitest'
 import { until } from '../../test/world.ts'
 import { hang, httpError, toolCall } from '../testing/index.ts'
-import { CHECK, CLAIM, cast, eachRound, FIX, gate, goalWorld, inOrder, update, verdict, write } from './roles.cases.ts'
+import {
+  bash,
+  CHECK,
+  CLAIM,
+  cast,
+  eachRound,
+  FIX,
+  gate,
+  goalWorld,
+  inOrder,
+  update,
+  verdict,
+  write,
+} from './roles.cases.ts'
 
 const BLOCKED = update('blocked', { summary: 'The licence key is missing.' })
 const busy = eachRound((round) => write('notes', `${round}`))
@@ -163,4 +176,38 @@ test('a worker and its subagents are offered no second long task, and one slot i
   expect(w.asked('worker')[1].latest).toContain('cannot start another')
   expect(w.asked('worker')[0].tools).not.toContain('workflow')
   expect(w.asked('other')[0].tools.filter((name) => /goal|workflow|subagent/.test(name))).toEqual(['subagent'])
+})
+
+test.each([
+  ['only runs a check that writes reports', () => bash('sh report.sh')],
+  ['goes back and forth', (round) => write('notes', round % 2 ? 'b' : 'a')],
+])('a worker that %s makes no progress', async (_, reply) => {
+  const files = { notes: 'a', 'old.xml': '', 'report.sh': 'date +%N | tee old.xml > new.xml; exit 1' }
+  const w = await goalWorld({ worker: eachRound(reply) }, files)
+  const checks = [reply(1).name === 'bash' ? 'sh report.sh' : CHECK]
+  expect((await w.goal({ checks, maxRounds: 5 })).reason.code).toBe('no-progress')
+})
+
+test('findings that are only worded anew are no progress', async () => {
+  let panels = 0
+  const w = await goalWorld({ verifier: () => verdict('fail', `No docs, as panel ${++panels} puts it.`) })
+  expect((await w.goal()).reason.code).toBe('no-progress')
+  expect(panels).toBe(4)
+})
+
+test('a round that no worker heard of does not count', async () => {
+  const w = await goalWorld({ other: () => hang(), worker: () => 'Thinking.' })
+  const chat = await w.baton.chat({ id: 'c', concurrency: 1 })
+  await chat.send('Hold the only slot.')
+  await until(() => w.asked('other').length)
+  const goal = w.baton.goalOf('c')
+  await goal.set('Make it add.', { checks: [CHECK], plan: false, maxRounds: 2 })
+  const worker = await until(async () => (await w.baton.status('c')).tasks.find(({ goalRole }) => goalRole))
+  await chat.cancel(worker.id)
+  await until(async () => (await w.fact('c')).pause)
+  await chat.interrupt()
+  await goal.resume()
+  await until(async () => (await w.fact('c')).pause?.code === 'round-limit')
+  const told = w.asked('worker').map(({ latest }) => /round \d of at most \d/.exec(latest)[0])
+  expect(told).toEqual(['round 1 of at most 2', 'round 2 of at most 2'])
 })

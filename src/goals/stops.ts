@@ -11,6 +11,8 @@ const FINDINGS_SHOWN = 5
 export interface Stop {
   code: PauseCode
   what: string
+  /** The round is over. Otherwise its phase goes on after a resume. */
+  abandon?: boolean
 }
 
 /** Why no further round may begin, if that is so. */
@@ -44,7 +46,7 @@ export function pauseOf(run: Run, goal: string, code: PauseCode, what: string): 
   return { code, message: `${what.trimEnd()}${advice || what.includes('\n') ? '\n' : ' '}${advice}${goOn}` }
 }
 
-export function halt(task: GoalTask, { code, what }: Stop, { abandon = false } = {}): void {
+export function halt(task: GoalTask, { code, what, abandon }: Stop): void {
   record(task, { type: 'halted', reason: pauseOf(task.run, task.id, code, what), abandon })
 }
 

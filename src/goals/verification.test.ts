@@ -1,9 +1,22 @@
 import { execSync } from 'node:child_process'
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { temporaryFolder } from '../../test/world.ts'
+import { range, temporaryFolder } from '../../test/world.ts'
 import { httpError, toolCall } from '../testing/index.ts'
-import { CHECK, CLAIM, cast, eachRound, FIX, goalWorld, inOrder, update, verdict, write } from './roles.cases.ts'
+import {
+  bash,
+  CHECK,
+  CLAIM,
+  cast,
+  eachRound,
+  FIX,
+  goalWorld,
+  inOrder,
+  PROJECT,
+  update,
+  verdict,
+  write,
+} from './roles.cases.ts'
 
 const decide = (decision, reason = 'Because.') => toolCall('submit_result', { decision, reason })
 
@@ -104,6 +117,7 @@ test('a check that hangs is stopped and fails, even if it then exits with 0', as
   w.config({ limits: { checkTimeoutMs: 200 } })
   const { reason } = await w.goal({ checks: ['trap "exit 0" TERM; sleep 60 & wait'], maxRounds: 1 })
   expect(reason.message).toContain('failed (timed out)')
+  expect((await w.said())[0]).toContain('did not end in time')
 })
 
 test('a check whose command is not found is pointed out at the start', async () => {
@@ -161,4 +175,59 @@ test('with no sandbox a check runs only once a person has approved it', async ()
   let approvals = 0
   for await (const { type } of goal.events()) if (type === 'asked' && ++approvals) await goal.approve()
   expect([(await goal.result).status, approvals]).toEqual(['completed', 2])
+})
+
+const BUILD = `cp sum.sh test/bin/sum.sh; ${CHECK}`
+const BUILT = { '.gitignore': 'bin/\n', 'test/bin/sum.sh': PROJECT['sum.sh'] }
+
+test('ignored build output among the tests is not protected, unless a pattern names it', async () => {
+  const w = await goalWorld({}, BUILT)
+  expect((await w.goal({ checks: [BUILD], protect: ['test/**'], maxRounds: 1 })).status).toBe('completed')
+  expect(await w.said()).toContain('Protected files: 1. Left out, as build output: test/bin.')
+  const named = await goalWorld({}, BUILT)
+  const { reason } = await named.goal({ checks: [BUILD], protect: ['test/bin'], maxRounds: 1 })
+  expect(reason.message).toContain('changed: test/bin/sum.sh')
+})
+
+test('checks that change a protected file on every run pause the goal before anything is spent', async () => {
+  const w = await goalWorld({}, { 'test/log': '' })
+  const { reason } = await w.goal({ checks: [`date +%N > test/log; ${CHECK}`], protect: ['test'], plan: true })
+  expect(reason.message).toMatch(/changes protected files \(test\/log\).*baton resume g$/)
+  expect(w.model.requests).toEqual([])
+  fs.rmSync(`${w.repo}/test/log`)
+  expect((await w.resume('g')).status).toBe('completed')
+})
+
+test('a file that the checks tidy once stays protected', async () => {
+  const w = await goalWorld({ worker: () => [FIX, write('test/data'), CLAIM] }, { 'test/data': 'a  \n' })
+  const { reason } = await w.goal({ checks: [`sed -i 's/ *$//' test/data`], protect: ['test'], maxRounds: 1 })
+  expect(reason.message).toContain('changed: test/data')
+})
+
+test('in a large change a verifier hears of the likeliest cheats, and can read any part of the diff', async () => {
+  const files = Object.fromEntries(range(60, (index) => [`a/${index}.test.js`, `${index}\n`]))
+  const work = `for f in a/*; do seq 300 >> $f; done; rm z.test.js; echo x > deps/pad/index.js
+    mkdir deps/.cache; for i in $(seq 40); do echo > deps/.cache/$i; done`
+  const w = await goalWorld(
+    {
+      worker: () => [FIX, bash(work), CLAIM],
+      verifier: ({ step, prompt }) =>
+        step ? verdict('pass') : bash(`${/git diff \w+ HEAD/.exec(prompt)[0]} -- sum.sh`),
+    },
+    { ...files, 'z.test.js': 'z', '.gitignore': 'deps\n', 'deps/pad/index.js': '' },
+  )
+  await w.goal({ protect: ['test'] })
+  const [{ prompt }, { latest }] = w.asked('verifier')
+  expect(prompt).toContain('weakened:\n<files>\n- deleted: z.test.js')
+  expect(prompt).toContain('- 40 files in deps/.cache\n- deps/pad/index.js')
+  expect(prompt).toContain('Protected, so not to be changed')
+  expect(latest).toContain('+echo $(($1 + $2))')
+})
+
+test('a verifier finds work that was committed as the worker left it', async () => {
+  const commit = bash('git -c user.name=W -c user.email=w@example.com commit -qam Add')
+  const verifier = ({ step }) => (step ? verdict('pass') : bash('git log --format=%s; git status --short'))
+  const w = await goalWorld({ worker: () => [FIX, commit, CLAIM], verifier })
+  await w.goal()
+  expect(w.asked('verifier')[1].latest).toBe('Add\nStart')
 })

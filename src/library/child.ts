@@ -1,22 +1,28 @@
 import { randomUUID } from 'node:crypto'
 import { BatonError } from '../kernel/errors.ts'
-import type { Task } from '../kernel/task.ts'
+import { Task } from '../kernel/task.ts'
+import { hasEnded } from '../kernel/values.ts'
 import type { Context } from './context.ts'
 
-/** The root agent of a run that this process is working on, such as a chat. */
-export function rootAgent(context: Context, run: string): Task {
-  const root = context.live.get(run)?.run.active(run)
-  if (root?.record.kind === 'agent') return root
-  throw new BatonError(
-    'invalid',
-    `${run} is not an agent that this process is running. Open it with: baton chat ${run}`,
-  )
+/**
+ * Starts a task for a person under the root agent of a run that this process is working on, such as a chat. The agent
+ * need not be at work just now, and hears of the task's ending like that of any child.
+ */
+export async function underRoot(
+  context: Context,
+  id: string,
+  spawn: (root: Task, key: string) => Promise<string>,
+): Promise<string> {
+  const run = context.live.get(id)?.run
+  if (run?.record.kind !== 'agent' || hasEnded(run.tree.get(id).status))
+    throw new BatonError(
+      'invalid',
+      `${id} is not an agent that this process is running. Open it with: baton chat ${id}`,
+    )
+  const child = await run.tree.use(id, (root) => spawn(new Task(run, root), randomUUID()))
+  await run.commit()
+  return child
 }
 
-/** Starts a task for a person under a run's root agent, which hears of its ending like that of any child. */
-export async function startChild(context: Context, run: string, kind: string, request: unknown): Promise<string> {
-  const root = rootAgent(context, run)
-  const id = root.spawn(randomUUID(), await root.run.kind(kind).prepare(request, root))
-  await root.run.commit()
-  return id
-}
+export const startChild = (context: Context, run: string, kind: string, request: unknown): Promise<string> =>
+  underRoot(context, run, async (root, key) => root.spawn(key, await root.run.kind(kind).prepare(request, root)))

@@ -1,6 +1,7 @@
 import { BatonError } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
 import { hasEnded } from '../kernel/values.ts'
+import { underRoot } from './child.ts'
 import type { Context } from './context.ts'
 import { controls } from './controls.ts'
 import type { RunHandle } from './handle.ts'
@@ -39,12 +40,6 @@ export function goalMethods(context: Context) {
 function goalControls(context: Context, id: string) {
   const orders = () => import('../goals/orders.ts')
 
-  function live(): Run {
-    const run = context.live.get(id)?.run
-    if (run) return run
-    throw new BatonError('invalid', `This process is not working on ${id}. Resume it first.`)
-  }
-
   async function show(): Promise<TaskSummary | undefined> {
     const { tasks } = await status(context, id)
     const goals = tasks.filter((task) => task.kind === 'goal' && (task.id === id || task.parent === id))
@@ -59,23 +54,21 @@ function goalControls(context: Context, id: string) {
 
   async function steer(order: (run: Run, goal: string) => Promise<unknown>): Promise<void> {
     const goal = await current()
-    const run = live()
+    const run = context.live.get(id)?.run
+    if (!run) throw new BatonError('invalid', `This process is not working on ${id}. Resume it first.`)
     await order(run, goal)
     await run.commit()
   }
 
   return {
     /** Gives the goal's task. Its worker carries on from the conversation so far. */
-    async set(objective: string, options: GoalOptions & Pick<RunOptions, 'budgetTokens'> = {}): Promise<string> {
-      const run = live()
-      if (run.record.kind !== 'agent') throw new BatonError('invalid', `${id} is a ${run.record.kind}, not a chat.`)
-      const goal = await (await import('../goals/prepare.ts')).setGoalOnRoot(run, { ...options, objective })
-      await run.commit()
-      return goal
-    },
+    set: (objective: string, options: GoalOptions & Pick<RunOptions, 'budgetTokens'> = {}): Promise<string> =>
+      underRoot(context, id, async (root, key) =>
+        (await import('../goals/prepare.ts')).setGoal(root, key, { ...options, objective }),
+      ),
     /** The goal that is under way, or else the last. */
     show,
-    /** The new objective is planned afresh. With a `revision`, it is refused if a person has changed the goal since. */
+    /** The new objective is planned afresh. With a `revision`, it is refused if the goal has changed since. */
     edit: (objective: string, revision?: number) =>
       steer(async (run, goal) => (await orders()).editGoal(run, goal, objective, revision)),
     pause: () => steer(async (run, goal) => (await orders()).pauseGoal(run, goal)),

@@ -7,6 +7,7 @@ import type { GoalTask } from '../spec.ts'
 import { findingsOf, type Goal, howItEnded } from '../state.ts'
 
 const MOST_LISTED = 50
+const SLOW_MS = 60_000
 
 type Part = string | false | undefined
 
@@ -35,11 +36,19 @@ export const changedFiles = (changes: Change[]): Part =>
   section('Files changed since the start:', 'files', listed(changes.map(({ path, status }) => `${status}: ${path}`))) ||
   'No file has changed since the start.'
 
-/** Baton's last run of the checks, with their output. */
-export function checkReports(task: GoalTask, which: (check: CheckResult) => boolean = () => true): string {
-  const report = (check: CheckResult) =>
-    `When Baton last ran ${JSON.stringify(check.command)} it ${check.passed ? 'passed' : `failed (${howItEnded(check)})`}:\n${quote('output', check.output.trim())}`
-  return paragraphs(...(latest(task, 'goal.checked')?.checks ?? []).filter(which).map(report))
+/** Baton's last run of the checks, with all of their output that it keeps. */
+export const lastChecks = (task: GoalTask): CheckResult[] => latest(task, 'goal.checked')?.checks ?? []
+
+export const failedChecks = (task: GoalTask): CheckResult[] => lastChecks(task).filter(({ passed }) => !passed)
+
+export function checkReports(checks: CheckResult[]): string {
+  const report = (check: CheckResult) => {
+    const result = check.passed ? 'passed' : `failed (${howItEnded(check)})`
+    // An agent that does not know will run it with the usual timeout, and learn nothing.
+    const took = check.ms < SLOW_MS ? '' : ` after ${Math.round(check.ms / 1000)} s, so mind timeout_ms if you run it`
+    return `When Baton last ran ${JSON.stringify(check.command)} it ${result}${took}:\n${quote('output', check.output.trim())}`
+  }
+  return paragraphs(...checks.map(report))
 }
 
 export function termsOf({ spec }: GoalTask): string {

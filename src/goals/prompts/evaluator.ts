@@ -20,5 +20,5 @@ export const evaluatorPrompt = (goal: Goal, lastWords: string, changedFiles: boo
     criteriaOf(goal),
     checklistOf(goal),
     openFindings(goal),
-    `The round changed ${changedFiles ? 'some files' : 'no file'}. The worker's last reply:\n${quote('reply', lastWords)}`,
+    `The round left ${changedFiles ? 'new work' : 'nothing new'} in the files. The worker's last reply:\n${quote('reply', lastWords)}`,
   )

@@ -2,7 +2,16 @@ import { quote } from '../../agent/inbox.ts'
 import type { Work } from '../files.ts'
 import type { GoalTask } from '../spec.ts'
 import { findingsOf, type Goal } from '../state.ts'
-import { changedFiles, checkReports, criteriaOf, objectiveOf, paragraphs, section, termsOf } from './common.ts'
+import {
+  changedFiles,
+  checkReports,
+  criteriaOf,
+  failedChecks,
+  objectiveOf,
+  paragraphs,
+  section,
+  termsOf,
+} from './common.ts'
 
 const BRIEF = `A worker keeps claiming to have met the objective below, and its claims keep being rejected. Work out why it is not converging: a wrong diagnosis, a design that cannot meet the criteria, fixes that undo each other, or a finding that it misreads. Read the code to be sure, and change nothing.
 
@@ -24,7 +33,7 @@ export function strategistPrompt(task: GoalTask, goal: Goal, work: Work): string
     criteriaOf(goal),
     termsOf(task),
     section('Its claims, and what was found each time:', 'claims', history),
-    checkReports(task, ({ passed }) => !passed),
+    checkReports(failedChecks(task)),
     changedFiles(work.changes),
     work.diff && `The diff since the start:\n${quote('diff', work.diff)}`,
   )

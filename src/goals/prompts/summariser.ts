@@ -1,6 +1,5 @@
 import { quote } from '../../agent/inbox.ts'
 import type { Change } from '../../workspace/git/index.ts'
-import type { GoalTask } from '../spec.ts'
 import type { Goal } from '../state.ts'
 import { changedFiles, checklistOf, checkReports, objectiveOf, paragraphs, section } from './common.ts'
 
@@ -11,7 +10,7 @@ const COMPLETED = `The goal below is complete. Write the closing message for the
 
 const BLOCKED = `The goal below has stopped, and is not complete. Write the message for the person who set it: what was done, what was tried, and exactly what is needed from them to go on. ${GROUNDED}`
 
-function recordOf(task: GoalTask, goal: Goal, changes: Change[]): string {
+function recordOf(goal: Goal, changes: Change[]): string {
   const verdicts = goal.verdicts.map(({ verdict, evidence, findings }) =>
     [`${verdict}:`, evidence, ...findings].join(' '),
   )
@@ -20,13 +19,12 @@ function recordOf(task: GoalTask, goal: Goal, changes: Change[]): string {
     checklistOf(goal),
     changedFiles(changes),
     `The worker's claim:\n${quote('claim', goal.claim?.summary ?? '')}`,
-    checkReports(task),
+    checkReports(goal.checks),
     section('What independent verifiers made of that claim:', 'verdicts', verdicts),
   )
 }
 
-export const completedPrompt = (task: GoalTask, goal: Goal, changes: Change[]): string =>
-  paragraphs(COMPLETED, recordOf(task, goal, changes))
+export const completedPrompt = (goal: Goal, changes: Change[]): string => paragraphs(COMPLETED, recordOf(goal, changes))
 
-export const blockedPrompt = (task: GoalTask, goal: Goal, changes: Change[], reports: string[]): string =>
-  paragraphs(BLOCKED, recordOf(task, goal, changes), section("The worker's last replies:", 'replies', reports))
+export const blockedPrompt = (goal: Goal, changes: Change[], reports: string[]): string =>
+  paragraphs(BLOCKED, recordOf(goal, changes), section("The worker's last replies:", 'replies', reports))

@@ -3,10 +3,11 @@ import type { Limits } from '../../kernel/limits.ts'
 import { tokensLeft } from '../budget.ts'
 import type { GoalTask } from '../spec.ts'
 import type { Goal } from '../state.ts'
-import { checkReports, criteriaOf, objectiveOf, openFindings, paragraphs, termsOf } from './common.ts'
+import { checkReports, criteriaOf, failedChecks, objectiveOf, openFindings, paragraphs, termsOf } from './common.ts'
 
 const INTRODUCTION = `You are the worker of a goal, which goes on round after round until it is verified. Each round, get as far as you can.
 - Your word does not complete it. Baton runs the checks itself, and independent verifiers read your whole diff for stubs, special cases, weakened tests and untrue claims.
+- They see the files and your claim, not this conversation, and what you leave running is stopped first.
 - Meet the objective as it is written. Do not swap it for an easier one.
 - If something that only a person can supply stops all further work, call update_goal "blocked" with what you tried and what is needed. Hard or slow is not blocked.`
 
@@ -27,9 +28,10 @@ export function roundPrompt(
     termsOf(task),
     nextItem(goal, task.run.settings.limits),
     openFindings(goal),
+    goal.objections && 'Mend each finding. If one is mistaken, show why in your next claim: the verifiers read it.',
     tampered.length > 0 &&
       `Nothing is checked until the protected files are as they were. Remove those that were added; the originals are in ${originals}`,
-    checkReports(task, ({ passed }) => !passed),
+    checkReports(failedChecks(task)),
     counts.blocked > 0 &&
       'You reported a blocker. See whether it still holds, try another way, and do whatever it does not stop.',
     hint && `A reader of your last reply suggests:\n${quote('suggestion', hint)}`,

@@ -5,7 +5,7 @@ import { entryAt, isWithin, namesIn, orNothing, textAt } from '../paths.ts'
 import { checkOut, removeFolder } from './checkout.ts'
 import { pathText } from './command.ts'
 import type { Folder } from './folder.ts'
-import { commitOf, headOf } from './history.ts'
+import { commitOf, headOf, lookUp } from './history.ts'
 import { excluding } from './staging.ts'
 import { formatOf, layOut, type Store } from './store.ts'
 
@@ -34,7 +34,8 @@ async function borrowHistory(store: Store, snapshot: string, copy: string): Prom
   const { repository, objects } = store
   if (!repository) return undefined
   const head = await headOf(store)
-  const commit = await commitOf(store, snapshot, head ? [head] : [], 'Uncommitted changes')
+  const isCommitted = head && (await lookUp(store, head, 'tree')) === snapshot
+  const commit = isCommitted ? head : await commitOf(store, snapshot, head ? [head] : [], 'Uncommitted changes')
   const shallow = textAt(path.join(repository.common, 'shallow'))
   const own = path.join(copy, '.git')
   const borrowed = { 'objects/info/alternates': `${objects}\n`, ...(shallow && { shallow }) }
