@@ -39,6 +39,10 @@ async function bodyOf<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
   return checked(schema, (await c.req.text()) ? await c.req.json().catch(refuse) : {})
 }
 
+function withoutCluster(error: unknown): undefined {
+  if (!(error instanceof BatonError && error.code === 'unsupported')) throw error
+}
+
 export function api(baton: Baton): Hono {
   const app = new Hono()
   const route = (method: 'GET' | 'POST') => (path: string, answer: (id: string, c: Context) => Promise<unknown>) =>
@@ -51,6 +55,7 @@ export function api(baton: Baton): Hono {
     // A result can be megabytes, and a list shows only whether it was verified.
     return runs.map((run) => ({ ...run, result: verdictOf(run) ? { ...verdictOf(run), summary: '' } : null }))
   })
+  get('/workers', async () => ({ workers: await baton.workers().catch(withoutCluster) }))
   get('/runs/:id', (run) => baton.status(run))
   get('/runs/:id/history', (run, c) => historyOf(baton, run, checked(PAGE, c.req.query()).after))
   // It only reads, but the reader's list of tasks can be too long for a URL.

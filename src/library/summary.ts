@@ -21,6 +21,8 @@ export interface RunSummary {
   cwd: string
   model: string | null
   agent: string
+  /** Its files are with the workers, and `diff` and `apply` bring them home. */
+  cluster?: true
   budget: { tokens: number | null; usd: number | null; timeMs: number | null }
   /** How many questions and approvals wait for a person. */
   questions: number
@@ -69,6 +71,7 @@ export function summariseRun(record: RunRecord, owned: boolean): RunSummary {
     result: record.unfinished ? null : (record.outcome?.value ?? null),
     agents: { total: 0, completed: 0, failed: 0, ...record.tallies.agent },
     ...{ usage, kind, label, cwd: settings.cwd, model: settings.model ?? null, agent: settings.agent },
+    cluster: settings.cluster && true,
     budget: { tokens: settings.budgetTokens, usd: settings.budgetUsd, timeMs: settings.budgetTimeMs },
     ...{ questions, createdAt, updatedAt, liveMs, seq: record.seq },
   }

@@ -17,7 +17,6 @@ const SIGNS: Partial<Record<PatchLine['kind'], string>> = { added: '+', removed:
 
 /** A task's own worktree or, for a root without one, all that are ready to apply. Git is asked only on a change. */
 export function Changes({ run, task }: { run: RunView; task: TaskSummary }) {
-  const all = !task.worktree
   const [asked, setAsked] = useState(0)
   const [left, setLeft] = useState<Applied[]>([])
   const { value: diff, error } = useLoaded(() => request<TaskDiff>(`tasks/${task.id}/diff`), [task.status, asked])
@@ -25,6 +24,7 @@ export function Changes({ run, task }: { run: RunView; task: TaskSummary }) {
   if (!diff) return <Pending what="the changes" error={error} />
 
   const count = (kind: PatchLine['kind']) => lines.filter((line) => line.kind === kind).length
+  const all = !diff.worktrees.some((each) => each.task === task.id)
   const applied = diff.worktrees.every((each) => each.applied)
   async function apply() {
     const results = await command<Applied[]>(`tasks/${task.id}/apply`, { all })

@@ -31,7 +31,7 @@ export function RunHeader({ run, error }: { run: RunView; error?: string }) {
           {!hasEnded(status) && (
             <Action
               act={() => command(`tasks/${id}/cancel`)}
-              warning={`Cancel ${id}? Every task in it stops, and it cannot be resumed. Files keep their changes.`}
+              warning={`Cancel ${id}? Every task in it stops, and files keep their changes. To go on later, pause it instead.`}
             >
               Cancel run
             </Action>

@@ -46,6 +46,12 @@ export function Halt({ run }: { run: RunView }) {
         {reason?.message}
       </Callout>
     )
+  if (status === 'waiting' && reason)
+    return (
+      <Callout state="waiting" title="Waiting">
+        {reason.message}
+      </Callout>
+    )
   // The question says it better, and resuming without an answer would only pause again.
   if ((status !== 'paused' && status !== 'interrupted') || (questions && reason?.code === 'needs-input')) return null
 

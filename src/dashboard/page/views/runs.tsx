@@ -10,6 +10,8 @@ import { useCursor, Windowed } from '../parts/windowed.tsx'
 import { go, hrefOf } from '../route.ts'
 import { request, useLoaded } from '../server.ts'
 
+import { Workers } from './workers.tsx'
+
 const POLL_MS = 2000
 
 const CHOICES: Choices<RunSummary> = {
@@ -26,6 +28,7 @@ export function RunsPage() {
   return (
     <div class="runs">
       <h1>Runs</h1>
+      <Workers />
       {runs.length ? (
         <RunList all={runs} />
       ) : (
@@ -99,7 +102,7 @@ function RunCells({ run }: { run: RunSummary }) {
         {usage.costUsd !== null ? dollars(usage.costUsd) : tokensOf(usage) ? `${compact(tokensOf(usage))} tok` : '–'}
       </span>
       <span class="quiet">{duration(liveMs + (isLive(run.status) ? Date.now() - updatedAt : 0))}</span>
-      <span class="quiet">{ago(Date.now() - updatedAt)}</span>
+      <span class="quiet">{updatedAt > 0 && ago(Date.now() - updatedAt)}</span>
     </>
   )
 }

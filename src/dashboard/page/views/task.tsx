@@ -21,7 +21,7 @@ export function TaskPane({ run, task }: { run: RunView; task: TaskSummary }) {
   const tabs = Object.entries({
     goal: task.goal && 'Goal',
     transcript: kind === 'agent' ? 'Transcript' : 'Log',
-    changes: (task.worktree || (!parent && run.tasks.some(hasChanges))) && 'Changes',
+    changes: (task.worktree || (!parent && (run.cluster || run.tasks.some(hasChanges)))) && 'Changes',
   }).filter(([, title]) => title)
   const [tab] = tabs.find(([name]) => name === route.value.tab) ?? tabs[0] ?? []
   const ms = timeOf(run.clock, task)

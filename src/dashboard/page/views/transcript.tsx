@@ -1,15 +1,17 @@
+import type { ComponentChildren } from 'preact'
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import { isLive, type TaskSummary } from '../../../library/summary.ts'
 import type { Entry } from '../../../library/transcript.ts'
 import type { TranscriptPage } from '../../transcript.ts'
 import { doingOf, stateOf } from '../model/states.ts'
-import { Pending } from '../parts/layout.tsx'
+import { Pending, Section } from '../parts/layout.tsx'
 import { Mark } from '../parts/marks.tsx'
 import { request, useLoaded } from '../server.ts'
 import type { RunView } from '../use-run.ts'
 import { EntryView } from './entry.tsx'
 
 const PAGE = 200
+const LATEST = 4
 const AT_THE_END_PX = 40
 
 type Shown = TranscriptPage & { wanted: number }
@@ -71,5 +73,21 @@ export function Transcript({ run, task }: { run: RunView; task: TaskSummary }) {
         </p>
       )}
     </div>
+  )
+}
+
+/** The last few things that a run's root said or did. */
+export function Latest({ run, task, link }: { run: RunView; task: TaskSummary; link: ComponentChildren }) {
+  const { value } = useLoaded<Shown>((last) => caughtUp(task.id, LATEST, true, last), [run.seq])
+  const entries = value?.entries.filter(({ type }) => type !== 'question' && type !== 'phase')
+  if (!entries?.length) return null
+  return (
+    <Section title="Latest" aside={link}>
+      <div class="transcript">
+        {entries.map((entry) => (
+          <EntryView key={entry.id} entry={entry} state={stateOf(task)} />
+        ))}
+      </div>
+    </Section>
   )
 }
