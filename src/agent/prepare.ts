@@ -92,11 +92,11 @@ export async function prepareAgent(
 
 /** Who pays for an agent. Refuses one that would escape a budget that a person gave in dollars. */
 export async function billingOf(services: Services, provider: Provider, model?: string) {
-  const { payer, priced } = (await provider.billing?.(services, model)) ?? { payer: provider.name, priced: false }
-  if (priced || !services.settings.needsPrice) return { payer, priced }
+  const billing = (await provider.billing?.(services, model)) ?? { payer: provider.name, priced: false }
+  if (billing.priced || !services.settings.needsPrice) return billing
   throw new BatonError(
     'invalid',
-    `--budget-usd cannot be kept, because the price of ${payer} is not known. Give its price under \`models\` in config.json, or use --budget-usd none with --budget-tokens.`,
+    `--budget-usd cannot be kept, because the price of ${billing.payer} is not known. Give its price under \`models\` in config.json, or use --budget-usd none with --budget-tokens.`,
   )
 }
 

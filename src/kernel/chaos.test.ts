@@ -16,7 +16,7 @@ const PARTS = {
 }
 
 const script = (q) => {
-  const calls = PARTS[who(q)][q.step]
+  const calls = PARTS[who(q)]?.[q.step]
   return calls ? { calls: [calls].flat() } : 'done'
 }
 

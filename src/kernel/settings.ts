@@ -45,6 +45,4 @@ export interface Departure {
   ignores: string
   /** The `seq` of the run's last event before it left. */
   after: number
-  /** A person gave a budget in dollars, so a worker must know its model's price. */
-  needsPrice?: true
 }

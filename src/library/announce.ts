@@ -1,32 +1,16 @@
 import { definitionWarnings } from '../agent/definitions/index.ts'
-import { chooseAgent } from '../agent/prepare.ts'
+import { billingOf, chooseAgent } from '../agent/prepare.ts'
 import type { LoadedConfig } from '../config/load.ts'
-import { BatonError } from '../kernel/errors.ts'
 import type { Announcement } from './handle.ts'
 import type { Assembly } from './services.ts'
 
 /** Says who pays and up to what, having made sure that they can. */
-export async function announce(
-  services: Assembly,
-  loaded: LoadedConfig,
-  askedUsd?: number | null,
-  spent = 0,
-): Promise<Announcement> {
+export async function announce(services: Assembly, loaded: LoadedConfig, spent = 0): Promise<Announcement> {
   const provider = await services.provider((await chooseAgent(services)).providerName)
   await provider.check?.(services, undefined)
   // A server that cannot be reached is better refused now than found in the middle of the work.
   if (Object.keys(services.config.mcpServers ?? {}).length) await services.tools()
-  const { payer, priced, contextWindow } = (await provider.billing?.(services)) ?? {
-    payer: provider.name,
-    priced: false,
-  }
-  if (askedUsd && !priced) {
-    const remedy = 'Use --budget-tokens, or give its price under `models` in config.json.'
-    throw new BatonError(
-      'invalid',
-      `--budget-usd cannot be kept, because the price of ${payer} is not known. ${remedy}`,
-    )
-  }
+  const { payer, priced, contextWindow } = await billingOf(services, provider)
   const { budgetUsd, budgetTokens, budgetTimeMs } = services.settings
   const limits = [
     priced && budgetUsd !== null && `$${budgetUsd}`,

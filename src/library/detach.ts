@@ -23,9 +23,9 @@ export function refuseOwnParts({ options }: Context): void {
 }
 
 /** To be called before anything is checked, since a run for workers is not held to what this machine has. */
-export async function planDetach(context: Context, services: Assembly, askedUsd?: number | null): Promise<Detachment> {
+export async function planDetach(context: Context, services: Assembly): Promise<Detachment> {
   refuseOwnParts(context)
-  if (hasCluster(context)) return (await import('./queueing.ts')).planQueueing(context, services, askedUsd)
+  if (hasCluster(context)) return (await import('./queueing.ts')).planQueueing(context, services)
   const settings = async () => services.settings
   const go = async () => (await import('./background.ts')).startOwner(context, services)
   return { create: settings, resume: settings, go }

@@ -75,3 +75,11 @@ test('a detached owner that cannot start says why, and leaves the run paused', a
   expect(await w.baton.status('r')).toMatchObject({ status: 'paused', reason })
   expect((await w.resume('r')).result).toBe('ok')
 })
+
+test('nor can a resume move such a run to a model with no known price, until the budget is lifted', async () => {
+  const w = await world((q) => (q.step ? 'done' : toolCall('read', { path: 'README.md' })))
+  w.config(PRICED)
+  await w.run('Go.', { id: 'r', budgetUsd: 5, maxSteps: 1 })
+  await expect(w.resume('r', { model: 'compat/other' })).rejects.toThrow(/price of compat\/other/)
+  expect((await w.resume('r', { model: 'compat/other', budgetUsd: 'none' })).result).toBe('done')
+})

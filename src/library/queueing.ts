@@ -15,12 +15,7 @@ import type { Detachment } from './detach.ts'
 import type { Assembly } from './services.ts'
 
 /** `holder` is whom the database keeps the files for. */
-export async function planQueueing(
-  context: Context,
-  services: Assembly,
-  askedUsd: unknown,
-  holder = services.run,
-): Promise<Detachment> {
+export async function planQueueing(context: Context, services: Assembly, holder = services.run): Promise<Detachment> {
   const store = await clusterOf(context)
   const { settings, config } = services
   const model = settings.model && fullName(config, settings.model)
@@ -28,7 +23,7 @@ export async function planQueueing(
   const queued = (departure: Departure): Settings => ({
     ...settings,
     model,
-    cluster: { ...departure, ...(askedUsd ? { needsPrice: true } : {}) },
+    cluster: departure,
   })
   let left: string[] = []
 

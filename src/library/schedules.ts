@@ -72,10 +72,10 @@ export async function addSchedule(
 
   return withQueue(store, async (boss) => {
     checkTimes(boss, cron, tz)
-    const { services, loaded, flags } = await plan(context, name, options)
+    const { services, loaded } = await plan(context, name, options)
     const template = await closingOnError(services, async (): Promise<Template> => {
-      const queueing = await planQueueing(context, services, flags.budgetUsd, holderOf(name))
-      const { root } = await draft(services, loaded, flags.budgetUsd, ...requestFor(context, work))
+      const queueing = await planQueueing(context, services, holderOf(name))
+      const { root } = await draft(services, loaded, ...requestFor(context, work))
       return { root, settings: await queueing.create(root) }
     })
     await services.close()

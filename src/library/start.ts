@@ -47,13 +47,13 @@ export async function start(context: Context, kind: string, request: unknown, op
       'invalid',
       `--id cannot be ${JSON.stringify(id)}. Use up to 64 letters, digits, - and _, with no - first.`,
     )
-  const { services, loaded, flags } = await plan(context, id, options)
+  const { services, loaded } = await plan(context, id, options)
 
   return closingOnError(services, async () => {
     const store = await context.store()
     if (await store.run(id)) throw refusals.exists(id)
-    const detach = options.detach ? await planDetach(context, services, flags.budgetUsd) : undefined
-    const { root, announcement } = await draft(services, loaded, flags.budgetUsd, kind, request)
+    const detach = options.detach ? await planDetach(context, services) : undefined
+    const { root, announcement } = await draft(services, loaded, kind, request)
     await Run.create(store, id, detach ? await detach.create(root) : services.settings, root)
     if (!detach) return begin(context, await Run.claim(store, id), services, announcement, options)
     return leave(context, services, announcement, detach)
@@ -66,20 +66,14 @@ export async function plan(context: Context, id: string, options: RunOptions) {
   const flags = parseFlags({ ...options, model: options.model ?? (typeof model === 'object' ? nameOf(model) : model) })
   const cwd = workspaceAt(path.resolve(context.cwd, options.cwd ?? '.'))
   const loaded = await configFor(context, cwd, options)
-  return { flags, loaded, services: assemble(context, id, newSettings(cwd, flags, loaded.config, context.env), loaded) }
+  return { loaded, services: assemble(context, id, newSettings(cwd, flags, loaded.config, context.env), loaded) }
 }
 
 /** A new run's root, if it passes every check. */
-export async function draft(
-  services: Assembly,
-  loaded: LoadedConfig,
-  askedUsd: number | null | undefined,
-  kind: string,
-  request: unknown,
-) {
+export async function draft(services: Assembly, loaded: LoadedConfig, kind: string, request: unknown) {
   const root = await services.kinds[kind]?.prepare(request)
   if (!root) throw new BatonError('invalid', `There are no tasks of the kind ${kind}.`)
-  return { root, announcement: await announce(services, loaded, askedUsd) }
+  return { root, announcement: await announce(services, loaded) }
 }
 
 /** Carries a run on. `order` is a message for its root, and so also reopens one that has finished. */
@@ -104,9 +98,9 @@ export async function resume(
   const services = assemble(context, id, overlay({ ...stored, cwd }, flags, loaded.config, context.env), loaded)
 
   return closingOnError(services, async () => {
-    const detach = options.detach ? await planDetach(context, services, flags.budgetUsd) : undefined
+    const detach = options.detach ? await planDetach(context, services) : undefined
     const data = await order?.(services)
-    const announcement = await announce(services, loaded, flags.budgetUsd, tokensOf(record.usage))
+    const announcement = await announce(services, loaded, tokensOf(record.usage))
     const run = await Run.claim(store, id)
     let queueWith: Settings | undefined
     try {

@@ -49,7 +49,7 @@ export function visit(
   async function prepare(): Promise<void> {
     await run.commit()
     await checkout.open(services)
-    const told = await announce(services, loaded, departure.needsPrice && settings.budgetUsd)
+    const told = await announce(services, loaded)
     closing.signal.throwIfAborted()
     await writeToRoot(run, { type: 'said', level: 'info', text: `On the worker ${name}: ${told.banner}` })
     for (const text of told.warnings) await writeToRoot(run, { type: 'said', level: 'warning', text })
