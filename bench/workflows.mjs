@@ -74,7 +74,7 @@ async function measure(agents) {
     const retry = await baton(0, () => 'ok', 'resume', 'whole', '--retry-failed')
     await baton('SIGKILL', (child) => child.kill('SIGKILL') && hang(), ...start('killed'))
     const resume = await baton(0, () => 'ok', 'resume', 'killed')
-    return { ...run, bytes, retry: retry.seconds, resume: resume.seconds }
+    return { ...run, bytes, retry: retry.seconds, resume: resume.seconds, resumeCpu: resume.cpu }
   } finally {
     fs.rmSync(root, { recursive: true })
   }
@@ -91,6 +91,7 @@ const median = (agents, key) =>
 const perAgent = (key, scale) => [10_000, 1000].map((agents) => (median(agents, key) * scale) / agents)
 const rows = [
   ['Resume with one call left, against the run (s)', median(10_000, 'resume'), median(10_000, 'seconds'), 0.1],
+  ['The same, in CPU (s)', median(10_000, 'resumeCpu'), median(10_000, 'cpu')],
   ['--retry-failed of one call, against the run (s)', median(10_000, 'retry'), median(10_000, 'seconds')],
   ['Time an agent, 10,000 against 1,000 (ms)', ...perAgent('seconds', 1000), 1.3],
   ['CPU an agent, 10,000 against 1,000 (ms)', ...perAgent('cpu', 1000)],

@@ -1,5 +1,5 @@
 // What a script may ask for. Its requests are checked here, once.
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import * as z from 'zod'
 import { BatonError } from '../kernel/errors.ts'
 import { LONGEST_TIMER_MS } from '../kernel/limits.ts'
@@ -63,6 +63,10 @@ export type Request<Op extends AnyRequest['op'] = AnyRequest['op']> = Extract<An
 const isObject = (value: unknown): value is Record<string, Json> =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
 
+/** Scripts fill the options that they do not mean with null or "". */
+const meant = (options: Record<string, Json>) =>
+  Object.entries(options).filter(([, value]) => value !== null && value !== '')
+
 const actsSchema = z.array(
   z.discriminatedUnion('type', [
     z.object({
@@ -94,11 +98,10 @@ export function readRequest({ request }: Called, warn: (text: string) => void): 
   let options: unknown = given
   if (op in OPTIONS && isObject(given)) {
     const { shape } = OPTIONS[op as keyof typeof OPTIONS]
-    const meant = Object.entries(given).filter(([, value]) => value !== null && value !== '')
-    for (const [name] of meant)
+    for (const [name] of meant(given))
       if (!Object.hasOwn(shape, name))
         warn(`${op}() ignores the option ${JSON.stringify(name)}. It takes: ${Object.keys(shape).join(', ')}.`)
-    options = Object.fromEntries(meant)
+    options = Object.fromEntries(meant(given))
   }
   const { data, error } = requestSchema.safeParse({ ...request, options }, { jitless: true })
   if (data) return data
@@ -106,11 +109,11 @@ export function readRequest({ request }: Called, warn: (text: string) => void): 
   throw new BatonError('invalid', `Bad arguments to ${op}(). ${faults.join(' ')}`)
 }
 
-/** The same for two requests that ask for the same thing. */
-export function digestOf(request: Request, salt = ''): string {
-  const { label, phase, cache, ...options }: Record<string, unknown> = 'options' in request ? request.options : {}
-  return createHash('sha256')
-    .update(salt + JSON.stringify({ ...request, options }))
-    .digest('base64url')
-    .slice(0, 16)
+/** The same for two requests that ask for the same thing. It takes them unchecked, since a replay checks none. */
+export function digestOf({ request: { options, ...request } }: Called, salt = ''): string {
+  const asked = meant(isObject(options) ? options : {}).filter(([name]) => !Object.hasOwn(INCIDENTAL, name))
+  return hash('sha256', JSON.stringify([salt, request, asked.sort(([a], [b]) => (a < b ? -1 : 1))]), 'base64url').slice(
+    0,
+    16,
+  )
 }

@@ -64,13 +64,31 @@ export class Pass implements Scene {
   async run(): Promise<Json> {
     const { task, journal } = this
     const { limits } = task.run.settings
-    const sandbox = openSandbox({ script: journal.script, args: task.spec.args, budget: journal.pass.budget, limits })
+    let answered = 0
+    while (this.#toReplay.has(answered)) answered++
+    const sandbox = openSandbox({
+      script: journal.script,
+      args: task.spec.args,
+      budget: journal.pass.budget,
+      limits,
+      answered,
+    })
+    let delivered = 0
+    const step = () => {
+      const deliveries = journal.entries.slice(delivered, delivered + STEP_DELIVERIES).map(deliveryOf)
+      delivered += deliveries.length
+      const acts = sandbox.step(deliveries)
+      // It may not be waited for, and a failure must not go unhandled.
+      acts.catch(() => {})
+      return acts
+    }
     try {
-      for (let delivered = 0; ; ) {
-        const deliveries = journal.entries.slice(delivered, delivered + STEP_DELIVERIES).map(deliveryOf)
-        delivered += deliveries.length
-        const returned = await this.#hear(readActs(await task.attempt.until(sandbox.step(deliveries))))
-        if (!returned && delivered < journal.entries.length) continue
+      for (let ahead: Promise<Act[]> | undefined; ; ) {
+        const acts = await task.attempt.until(ahead ?? step())
+        // In a replay, the script gets on with the next piece meanwhile.
+        ahead = delivered < journal.entries.length ? step() : undefined
+        const returned = await this.#hear(readActs(acts))
+        if (ahead && !returned) continue
         if (this.#toReplay.size) throw DIVERGED
         if (returned) return await this.#finish(returned.value)
         await this.#journalMore()
@@ -125,19 +143,18 @@ export class Pass implements Scene {
 
   async #admit(called: Called): Promise<void> {
     const { task, services, journal } = this
-    const request = readRequest(called, this.warn)
-    const digest = digestOf(request, request.op === 'workflow' ? `${journal.edition}` : '')
+    const digest = digestOf(called, called.request.op === 'workflow' ? `${journal.edition}` : '')
     const times = this.#timesAsked.get(digest) ?? 0
     this.#timesAsked.set(digest, times + 1)
     const [number, id] = [this.#calls++, `${digest}.${times}`]
 
     const journaled = this.#toReplay.get(number)
-    if (journaled !== undefined) {
-      if (journaled !== id) throw DIVERGED
-      this.#toReplay.delete(number)
-      if (request.op === 'scratch.write') this.#scratch.write(request.name, request.text)
-      return
-    }
+    if (journaled !== undefined && journaled !== id) throw DIVERGED
+    const replayed = this.#toReplay.delete(number)
+    if (replayed && called.request.op !== 'scratch.write') return
+    const request = readRequest(called, this.warn)
+    if (replayed && request.op === 'scratch.write') return void this.#scratch.write(request.name, request.text)
+
     const call = {
       number,
       id,

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { range, until } from '../../test/world.ts'
+import { openSqliteStore } from '../store/sqlite.ts'
 import { hang, httpError } from '../testing/index.ts'
 import { obey, stage } from './setup.cases.ts'
 
@@ -36,6 +37,25 @@ describe('a resume', () => {
       "let n = 0; while (n < 1200 && !(await scratch.read('none'))) n++; await pause('user', 'Now.'); return n",
     )
     expect((await w.resume('r')).result).toBe(1200)
+  })
+
+  test('names a script that strays from its journal, and an order takes up what it did', async () => {
+    const w = await stage()
+    const script =
+      "const kept = await pipeline(Array(2).fill('a'), (x) => agent(x)); await pause('user', 'Now.'); return kept"
+    await w.flow(script)
+    // As if an upgrade had changed what the script means.
+    const store = await openSqliteStore(w.home)
+    const events = async (...query) =>
+      JSON.parse(JSON.stringify(await store.events(...query)).replace("Array(2).fill('a')", "['a', 'b']"))
+    const upgraded = w.open({ store: { ...store, events } })
+    const resume = async (options) => (await upgraded.resume('r', options)).result
+    expect((await resume()).reason.message).toMatch(/did not repeat the calls in its journal/)
+    expect([(await resume({ retryFailed: true })).result, w.asked()]).toEqual([
+      ['a', 'b'],
+      ['a', 'a', 'b'],
+    ])
+    await store.close()
   })
 
   test('sees the budget that the first attempt saw', async () => {

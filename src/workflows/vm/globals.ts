@@ -30,7 +30,7 @@ interface Frame {
  */
 export function launch(outside: Outside, launchJson: string): (deliveryJson: string) => void {
   const { parse, stringify } = JSON
-  const { script, args, limits, budget: firstBudget } = parse(launchJson) as Launch
+  const { script, args, limits, answered = 0, budget: firstBudget } = parse(launchJson) as Launch
   const waiting = new Map<number, (delivery: Delivery) => void>()
   const loaded = new Map<string, Promise<{ name: string; body: Body }>>()
   let budget: Budget = firstBudget
@@ -74,12 +74,18 @@ export function launch(outside: Outside, launchJson: string): (deliveryJson: str
     }
   }
 
+  function trace(frames: number): string {
+    const usual = Error.stackTraceLimit
+    Error.stackTraceLimit = frames
+    const { stack = '' } = new Error()
+    Error.stackTraceLimit = usual
+    return stack
+  }
+
   function call(frame: Frame, request: { op: string; [argument: string]: unknown }): Promise<unknown> {
     if (frame.ended) return never()
-    // Most of a call's cost, so only as far as the script's own frame, which is usually the third.
-    Error.stackTraceLimit = request.op === 'workflow' ? 10 : 3
-    const { stack = '' } = new Error()
-    Error.stackTraceLimit = 10
+    // A trace is most of a call's cost. An agent that has a result needs none, since it cannot throw.
+    const stack = request.op === 'agent' && calls < answered ? '' : trace(request.op === 'workflow' ? 10 : 4)
     const number = calls++
     const own = (request.options as { phase?: unknown } | undefined)?.phase
     const phase = own ? titled(frame, own) : frame.phase

@@ -22,6 +22,8 @@ export interface Launch {
   args?: Json
   budget: Budget
   limits: Limits
+  /** So many of the first calls have a result already, and cannot be refused. */
+  answered?: number
 }
 
 /** The script runs until it waits, and again after each delivery, so that their order alone decides its path. */
