@@ -125,6 +125,30 @@ test('a pause ends the open spans, a queued agent has none, and a resume is a ne
   expect(w.spans().filter(({ traceId }) => traceId === second.traceId)).toHaveLength(6)
 })
 
+test('what another back end spends goes on its agent’s span, with its tool calls beneath', async () => {
+  const w = await traced()
+  async function turn({ task }) {
+    task.write({ type: 'agent.activity', tool: 'Read', input: 'PRIVATE' })
+    task.spend({ ...usage, costUsd: 0.5 }, 'other/model')
+    return { status: 'completed', value: 'ok' }
+  }
+  await (await w.open({ providers: [{ name: 'other', capabilities: {}, turn }] }).run('Go.', { agent: 'other' })).result
+  const [agent] = w.named('invoke_agent general-purpose')
+  expect(agent.attributes).toMatchObject({
+    'gen_ai.provider.name': 'other',
+    'gen_ai.usage.input_tokens': 100,
+    'baton.usage.cost_usd': 0.5,
+  })
+  expect(w.named('execute_tool Read')).toMatchObject([{ parentSpanId: agent.spanId }])
+  expect(w.posts.map(({ body }) => body).join()).not.toContain('PRIVATE')
+})
+
+test('the standard sampler decides what is exported', async () => {
+  const w = await traced(undefined, { OTEL_TRACES_SAMPLER: 'always_off' })
+  await w.run('Go.')
+  expect(w.posts).toEqual([])
+})
+
 test('the standard variables give the service, the headers and the caller’s span', async () => {
   const [traceId, parentSpanId] = ['a'.repeat(32), 'b'.repeat(16)]
   const w = await traced(undefined, {
