@@ -7,6 +7,7 @@ import type { RunRecord } from '../kernel/run-state.ts'
 import type { Store, StoredRun } from '../kernel/store.ts'
 import { NO_USAGE } from '../kernel/values.ts'
 import { refusals } from '../store/rows.ts'
+import { withApplied } from './applied.ts'
 import type { Context } from './context.ts'
 import { isLive, type RunStatus, type RunSummary, statusOf, summariseRun, type TaskSummary } from './summary.ts'
 
@@ -44,10 +45,11 @@ export async function status(context: Context, id: string, only?: readonly strin
   const store = await context.store()
   const { record, owned } = await findRun(store, id)
   const few = only && (await store.tasks(id, only))
-  if (few && few.length === only.length) return statusOf(record, few, owned)
+  if (few && few.length === only.length) return statusOf(record, await withApplied(context, record, few), owned)
   const { run, tasks } = await readSnapshot(store, id, record)
   const wanted = only && new Set(only)
-  return statusOf(run, wanted ? tasks.filter((task) => wanted.has(task.id)) : tasks, owned)
+  const shown = wanted ? tasks.filter((task) => wanted.has(task.id)) : tasks
+  return statusOf(run, await withApplied(context, run, shown), owned)
 }
 
 export async function findTask(context: Context, id: string): Promise<TaskSummary> {

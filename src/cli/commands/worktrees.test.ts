@@ -63,3 +63,12 @@ test('the patch of a run in a subfolder applies there, where git passes over pat
   execFileSync('git', ['apply'], { cwd, env: w.env, input: await w.baton.patch('r.1'), stdio: 'pipe' })
   expect(['old', 'new', 'a'].map((name) => w.read(`${cwd}/${name}`))).toEqual([undefined, 'x', '2\n'])
 })
+
+test('status suggests applying only while --all has something to take', async () => {
+  const w = await after(['$ touch a', 'failing'])
+  expect((await w.cli('status', 'r')).out).toContain('changes in 1 worktree:')
+  await w.baton.apply('r', { all: true })
+  expect((await w.cli('status', 'r')).out).not.toContain('baton apply')
+  const { applied, result } = (await taskOf(w, 'r.1')).worktree
+  expect(applied).toBe(result)
+})

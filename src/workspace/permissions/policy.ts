@@ -33,7 +33,6 @@ export interface Policy extends Position {
 
 export function createPolicy(site: Site, position: Position): Policy {
   const { root, mode } = position
-  const isTree = root !== site.settings.cwd
   const forReading = once(() => basicRules(site, position))
   const configured = once(() => configuredPaths(root, site.env))
 
@@ -53,7 +52,7 @@ export function createPolicy(site: Site, position: Position): Policy {
       : []
     guarded.push(...settings.map((name) => path.join(site.userHome, name)))
     if (repository) {
-      const { writable, readOnly } = repositoryRules(repository, isTree)
+      const { writable, readOnly } = repositoryRules(repository)
       rules.set(repository.common, 'read')
       if (mode !== 'read-only') for (const folder of writable) rules.set(folder, 'write')
       guarded.push(...readOnly)

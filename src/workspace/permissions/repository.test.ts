@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import { expect } from 'vitest'
 import { sandboxTest, site } from '../../../test/workspace.ts'
 import { until } from '../../../test/world.ts'
+import { findOwnProgram } from '../paths.ts'
 
 const COMMIT = 'echo x > new && git add new && git commit -qm Inside && git log -1 --format=%s'
 
@@ -72,6 +73,13 @@ sandboxTest('a missing hooks folder cannot be filled', async () => {
   expect(s.read('.git/hooks/pre-commit')).toBeUndefined()
 })
 
+sandboxTest('in a tree, what deletes a ref works without complaint', async () => {
+  const s = site()
+  s.git('worktree', 'add', '-q', '--detach', s.workspace.treePath('t'))
+  const pick = 'git tag old && git checkout -q HEAD~ && git cherry-pick old && git tag -d old'
+  expect(await s.sh(`${COMMIT} && ${pick} && git status`, { tree: 't' })).not.toMatch(/error|cherry|sandbox/)
+})
+
 sandboxTest('a commit goes unsigned, since the keys are hidden', async () => {
   const s = site()
   s.git('config', 'commit.gpgSign', 'true')
@@ -115,3 +123,16 @@ sandboxTest(
     expect(s.read('.git/commondir')).toBeUndefined()
   },
 )
+
+sandboxTest('a command starts, once, although git replaces a file that is being mounted', async ({ skip }) => {
+  const s = site()
+  const [real, standIn] = [findOwnProgram('bwrap', s.env), s.at('bin/bwrap')]
+  skip(!real, 'Only bubblewrap mounts')
+  const complaint = "bwrap: Can't bind mount /a/.git/index on /a/.git/index: No such file or directory"
+  const failOnce = `case "$*" in *--chdir*) /bin/mkdir '${s.at('failed')}' 2>&- && echo "${complaint}" >&2 && exit 1; esac`
+  s.write(standIn, `#!/bin/sh\n${failOnce}\nexec ${real} "$@"`)
+  fs.chmodSync(standIn, 0o755)
+  s.env.PATH = `${s.at('bin')}:${s.env.PATH}`
+  const { output } = await s.open().at({}).exec('echo ran >> count; cat count')
+  expect([output, fs.existsSync(s.at('failed'))]).toEqual(['ran\n', true])
+})

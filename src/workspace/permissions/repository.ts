@@ -25,9 +25,6 @@ export interface Repository {
   common: string
 }
 
-/** What a commit in a linked worktree writes in the folder that it shares with other checkouts. */
-const SHARED_DATA = ['objects', 'refs', 'logs', 'reftable', 'lfs', 'rr-cache']
-
 /** A tree is a repository of its own or none: the one that its folder happens to lie in is not its to write. */
 export function findRepository(site: Site, root: string): Repository | undefined {
   const isTree = root !== site.settings.cwd
@@ -58,15 +55,16 @@ function pointer(file: string, pattern: RegExp): string | undefined {
   return target ? realPath(path.resolve(path.dirname(file), target)) : undefined
 }
 
-export function repositoryRules({ entry, own, common }: Repository, isTree: boolean) {
+export function repositoryRules({ entry, own, common }: Repository) {
   const inside = (folder: string, names: string[]) => names.map((name) => path.join(folder, name))
-  // A tree's commands leave the index and `HEAD` of the user's own checkout alone.
-  const shared = isTree ? inside(common, SHARED_DATA).filter((data) => entryAt(data)?.isDirectory()) : [common]
   return {
-    writable: own === common ? [own] : [own, ...shared],
+    // Even a commit in a linked worktree takes `packed-refs.lock`, at the top of the common folder.
+    writable: [own, common],
     readOnly: [
       ...inside(common, ['config', 'config.worktree', 'commondir', 'hooks', 'modules', 'worktrees']),
       ...(own === common ? [] : inside(own, ['config.worktree', 'commondir', 'gitdir'])),
+      // These are the main checkout's.
+      ...(own === common ? [] : inside(common, ['index', 'HEAD'])),
       ...(own === entry ? [] : [entry]),
     ],
   }

@@ -5,6 +5,7 @@ import { BatonError } from '../../kernel/errors.ts'
 import { Slots } from '../../kernel/slots.ts'
 import { findOwnProgram, findProgram, orNothing } from '../paths.ts'
 import type { Policy } from '../permissions/policy.ts'
+import { lostMountRace } from '../sandbox/bubblewrap.ts'
 import { createConfiner } from '../sandbox/confine.ts'
 import { explainDenials } from '../sandbox/denials.ts'
 import type { Site } from '../site.ts'
@@ -12,6 +13,8 @@ import type { Child, CommandOptions, CommandResult, SpawnOptions } from '../type
 import { runCommand } from './command.ts'
 import { createPipes } from './pipes.ts'
 import { type Launch, start } from './start.ts'
+
+const MOUNT_ATTEMPTS = 5
 
 export interface Runner {
   exec(policy: Policy, command: string, options: CommandOptions): Promise<CommandResult>
@@ -32,7 +35,7 @@ export function createRunner(site: Site): Runner {
     return { argv, cwd, env: { ...site.env, ...env, PWD: cwd } }
   }
 
-  async function exec(policy: Policy, command: string, options: CommandOptions): Promise<CommandResult> {
+  async function exec(policy: Policy, command: string, options: CommandOptions, attempt = 1): Promise<CommandResult> {
     const launch = launchIn(policy.cwd, [shell, '-c', '--', command])
     if (options.unconfined && site.sealed)
       throw new BatonError('denied', 'No command leaves the sandbox on this worker, approved or not. Report the limit.')
@@ -40,6 +43,8 @@ export function createRunner(site: Site): Runner {
 
     const result = await runCommand(site, await confine.command(policy, launch), openPipe, options)
     const stream = options.splitOutput ? 'stderr' : 'output'
+    if (result.exitCode === 1 && attempt < MOUNT_ATTEMPTS && lostMountRace(result[stream]))
+      return exec(policy, command, options, attempt + 1)
     const notes = explainDenials(site, policy, result[stream])
     return notes.length ? { ...result, [stream]: [result[stream].trimEnd(), ...notes].join('\n') } : result
   }

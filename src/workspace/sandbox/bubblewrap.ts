@@ -21,6 +21,10 @@ exit $code`
 /** Root keeps its rights over files, which the mounts bound, and loses the right to change the mounts. */
 const ROOT_CAPABILITIES = ['CAP_CHOWN', 'CAP_DAC_OVERRIDE', 'CAP_FOWNER'].flatMap((name) => ['--cap-add', name])
 
+/** Whether all that a start printed is that git replaced a file while it was being mounted. The command has not run. */
+export const lostMountRace = (printed: string): boolean =>
+  /^bwrap: Can't bind mount .*\/(index|HEAD|config|commondir): .*\n$/.test(printed)
+
 /** The words to put before a program's own. It must be started in a new session, away from the user's terminal. */
 export function bubblewrapPrefix(sandbox: Bubblewrap, confinement: Confinement): string[] {
   return [
