@@ -131,7 +131,12 @@ test('a run gets no more than its worker allows: not by a flag, an approval, an 
   const config = { mcpServers: { own: { command: 'no-such-program' } }, sandbox: 'full-access' }
   const w = await clusterWorld(server, undefined, { '.baton/config.json': JSON.stringify(config) })
   const outside = path.join(w.root, 'outside')
-  const script = [bash(`touch ${outside}; env`), bash(`touch ${outside}`, { escalate: 'It is needed.' })]
+  const neighbour = path.join(w.root, 'one/baton/checkouts/other/file')
+  w.write(neighbour, 'of another run')
+  const script = [
+    bash(`touch ${outside}; env; cat ${neighbour}`),
+    bash(`touch ${outside}`, { escalate: 'It is needed.' }),
+  ]
   w.model.script = (q) => script[q.step] ?? q.transcript
   await w.baton.trust()
   const run = await w.queue('Go.', { network: true, approvals: 'wait' })
@@ -140,7 +145,7 @@ test('a run gets no more than its worker allows: not by a flag, an approval, an 
   await run.approve()
   const { result } = await run.result
   expect([fs.existsSync(outside), result]).toEqual([false, expect.stringMatching(/No command leaves the sandbox/)])
-  expect(result).not.toMatch(/postgres:/)
+  expect(result).not.toMatch(/postgres:|of another run/)
   expect(await said(w)).toMatch(/without --sandbox full-access.*without --network/s)
 
   const { reason } = await (await w.queue('Go.', { id: 'acp', agent: `acp:touch ${outside}` })).result

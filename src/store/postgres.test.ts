@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import net from 'node:net'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { clusterWorld, usePostgres } from '../../test/cluster.ts'
 import { freePort, PASSWORD, sql } from '../../test/postgres.mjs'
 import { range, until } from '../../test/world.ts'
@@ -161,4 +161,30 @@ test('a database that stays away fails the commit, and says why', async () => {
   await server.crash()
   onTestFinished(server.start)
   await expect(lease.commit(batch(3))).rejects.toThrow(/Cannot use PostgreSQL.*Check that it is running/)
+})
+
+test('a commit whose answer lay unread while the process was frozen does not prove that it still owns the run', async () => {
+  const url = await server.database()
+  const [store, other] = [await open(url), await open(url)]
+  const batch = await withRun(store)
+  const lease = await store.claim('r')
+  const query = store.db.query.bind(store.db)
+  vi.spyOn(store.db, 'query').mockImplementationOnce(async (...args) => {
+    const rows = await query(...args)
+    await other.claim('r', { takeOver: true })
+    const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 10_000)
+    onTestFinished(() => clock.mockRestore())
+    return rows
+  })
+  await expect(lease.commit(batch(3))).rejects.toMatchObject({ code: 'fenced' })
+})
+
+test('the driver is loaded only where there is a database', async () => {
+  const w = await clusterWorld(server)
+  w.write('../loaded.cjs', "process.on('exit', () => console.error(Object.keys(require.cache).join()))")
+  const loads = async (env) => {
+    const { err } = await w.spawn(['run', 'Go.'], { env: { NODE_OPTIONS: '--require ../loaded.cjs', ...env } }).done
+    return err.includes('node_modules/pg/')
+  }
+  expect([await loads({ BATON_DATABASE_URL: '' }), await loads({})]).toEqual([false, true])
 })
