@@ -1,6 +1,6 @@
 // The goal's folder as snapshots. A snapshot's id is also its fingerprint.
 import { lstatSync } from 'node:fs'
-import { readdir } from 'node:fs/promises'
+import { readdir, writeFile } from 'node:fs/promises'
 import path from 'node:path'
 import type { Services } from '../agent/services.ts'
 import { type Change, openGit } from '../workspace/git/index.ts'
@@ -10,7 +10,7 @@ import type { GoalTask } from './spec.ts'
 const NAMED_IN_A_FOLDER = 3
 const NAMED_AT_THE_TOP = 12
 
-/** What has been done since the goal started. A long diff is its two ends, and the path of the whole. */
+/** What has been done since the goal started. */
 export interface Work {
   changes: Change[]
   diff: string
@@ -36,7 +36,7 @@ export async function filesOf(task: GoalTask, services: Services) {
 
     async work(tree: string): Promise<Work> {
       const start = baselineOf(task).tree
-      const diff = services.workspace.preview(await git.diff(start, tree))
+      const diff = await abridge(await git.diff(start, tree), `${task.id}-${tree}.diff`, services)
       return { changes: await changedSinceStart(tree), diff, since: git.store.repository && start }
     },
 
@@ -55,6 +55,22 @@ export async function filesOf(task: GoalTask, services: Services) {
       return written
     },
   }
+}
+
+/** Of a long diff, the shortest files' parts: a cheat is short, and a lock file would crowd out everything else. */
+async function abridge(diff: string, name: string, { settings, workspace }: Services): Promise<string> {
+  let room = settings.limits.resultChars
+  if (diff.length <= room) return diff
+  const parts = diff.split(/(?<=\n)(?=diff --git )/)
+  const shown = new Set<string>()
+  for (const part of parts.toSorted((a, b) => a.length - b.length)) {
+    room -= part.length
+    if (room >= 0) shown.add(part)
+  }
+  const whole = workspace.outputPath(name)
+  await writeFile(whole, diff)
+  const note = `[The longest ${parts.length - shown.size} of ${parts.length} files are left out. The whole diff is in ${whole}]\n`
+  return [note, ...parts.filter((part) => shown.has(part))].join('')
 }
 
 /** For each entry of a folder, the files whose inode changed after `time`, which a program cannot set back. */

@@ -206,7 +206,7 @@ test('a file that the checks tidy once stays protected', async () => {
 
 test('in a large change a verifier hears of the likeliest cheats, and can read any part of the diff', async () => {
   const files = Object.fromEntries(range(60, (index) => [`a/${index}.test.js`, `${index}\n`]))
-  const work = `for f in a/*; do seq 300 >> $f; done; rm z.test.js; echo x > deps/pad/index.js
+  const work = `for f in a/*; do seq 300 >> $f; done; rm z.test.js; echo x > deps/pad/index.js; seq 9000 | tee 0.lock > z.lock
     mkdir deps/.cache; for i in $(seq 40); do echo > deps/.cache/$i; done`
   const w = await goalWorld(
     {
@@ -220,6 +220,9 @@ test('in a large change a verifier hears of the likeliest cheats, and can read a
   const [{ prompt }, { latest }] = w.asked('verifier')
   expect(prompt).toContain('weakened:\n<files>\n- deleted: z.test.js')
   expect(prompt).toContain('- 40 files in deps/.cache\n- deps/pad/index.js')
+  expect(prompt).toContain('+echo $(($1 + $2))')
+  expect(prompt).not.toContain('+9000')
+  expect(w.read(/The whole diff is in (.*)]/.exec(prompt)[1])).toContain('+9000')
   expect(prompt).toContain('Protected, so not to be changed')
   expect(latest).toContain('+echo $(($1 + $2))')
 })
