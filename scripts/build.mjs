@@ -1,39 +1,37 @@
 // Bundles the package into dist/. Code that is imported with `import()` stays in chunks that load on demand.
 import { rmSync } from 'node:fs'
-import { build } from 'esbuild'
+import { build } from 'rolldown'
 import { buildDashboard } from './build-dashboard.mjs'
 import { leanSdk } from './lean-sdk.mjs'
 import { writeLicences } from './licences.mjs'
 
 // Apart, because the library exports all of zod, and the programs would pay to load it.
 const BUNDLES = [
-  { baton: 'src/cli/main.ts' },
-  { index: 'src/index.ts', testing: 'src/testing/index.ts' },
-  { reaper: 'src/workspace/process/reaper.ts' },
-  { 'trace-worker': 'src/traces/worker.ts' },
-  { 'script-worker': 'src/workflows/vm/worker.ts' },
+  [{ index: 'src/index.ts', testing: 'src/testing/index.ts' }],
+  [{ baton: 'src/cli/launch.ts' }],
+  // What the launcher loads. V8 can keep the compiled code of a script, but on Node 20 not that of a module.
+  [{ main: 'src/cli/main.ts' }, { dir: 'dist/cli', format: 'cjs', chunkFileNames: '[name].js' }],
+  [{ reaper: 'src/workspace/process/reaper.ts' }],
+  [{ 'trace-worker': 'src/traces/worker.ts' }],
+  [{ 'script-worker': 'src/workflows/vm/worker.ts' }],
 ]
 
-const bundle = (entryPoints) =>
-  build({
-    entryPoints,
-    outdir: 'dist',
-    chunkNames: 'chunks/[name]-[hash]',
-    bundle: true,
-    splitting: true,
-    format: 'esm',
+async function bundle([input, output]) {
+  const built = await build({
+    input,
     platform: 'node',
-    target: 'node20.19',
+    transform: { target: 'node20.19' },
     external: ['better-sqlite3', '@vscode/ripgrep', 'pg', 'pg-boss'],
-    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
     plugins: [leanSdk],
-    metafile: true,
-    logLevel: 'warning',
+    checks: { ineffectiveDynamicImport: false, pluginTimings: false },
+    output: {
+      ...{ dir: 'dist', chunkFileNames: 'chunks/[name]-[hash].js', comments: false },
+      ...{ strict: true, dynamicImportInCjs: false, ...output },
+    },
   })
+  return built.output.flatMap(({ moduleIds = [] }) => moduleIds)
+}
 
-rmSync('dist/chunks', { recursive: true, force: true })
-const results = await Promise.all([...BUNDLES.map(bundle), buildDashboard()])
-writeLicences(
-  results.map(({ metafile }) => metafile),
-  'dist/THIRD-PARTY-LICENCES.txt',
-)
+for (const folder of ['chunks', 'cli', 'compiled']) rmSync(`dist/${folder}`, { recursive: true, force: true })
+const [page, ...inputs] = await Promise.all([buildDashboard(), ...BUNDLES.map(bundle)])
+writeLicences([...Object.keys(page.metafile.inputs), ...inputs.flat()], 'dist/THIRD-PARTY-LICENCES.txt')

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander'
 import { BatonError } from '../kernel/errors.ts'
 import { EXIT } from './exit.ts'
@@ -9,14 +8,12 @@ import { createProgram } from './program.ts'
 // A reader that has seen enough, such as `head`, must not bring down a run.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
 
-try {
-  await createProgram().parseAsync()
-} catch (error) {
+function refuse(error: unknown): void {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.refused
   else if (error instanceof BatonError) {
     printError(`baton: ${error.message}`)
     process.exitCode = error.code === 'conflict' ? EXIT.failed : EXIT.refused
   } else throw error
-} finally {
-  await closeBaton()
 }
+
+void createProgram().parseAsync().catch(refuse).finally(closeBaton)

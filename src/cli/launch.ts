@@ -1,0 +1,62 @@
+#!/usr/bin/env node
+// The `baton` program. Loading and compiling code is half the cost of a short command, so this loads the bundle's
+// scripts itself and keeps what V8 has compiled of them, beside them, where it is as well guarded as they are.
+import type { Script } from 'node:vm'
+
+// Importing these would run their lazy getters, which load much more of Node.
+const fs = process.getBuiltinModule('fs')
+const path = process.getBuiltinModule('path')
+const vm = process.getBuiltinModule('vm')
+const { crc32 } = process.getBuiltinModule('zlib')
+const requireOther = process.getBuiltinModule('module').createRequire(import.meta.url)
+
+const SCRIPTS = path.join(import.meta.dirname, 'cli')
+const COMPILED = path.join(import.meta.dirname, 'compiled', process.version)
+
+const loaded = new Map<string, { module: { exports: unknown }; script: Script; sum: number }>()
+
+function load(name: string): unknown {
+  if (!name.startsWith('./')) return requireOther(name)
+  const known = loaded.get(name)
+  if (known) return known.module.exports
+
+  const filename = path.join(SCRIPTS, name)
+  const source = fs.readFileSync(filename)
+  const sum = crc32(source)
+  const wrapped = `(function (module, exports, require, __filename) {${source}\n})`
+  const script = new vm.Script(wrapped, { filename, cachedData: compiledCode(name, sum) })
+  const module = { exports: {} }
+  loaded.set(name, { module, script, sum })
+  script.runInThisContext()(module, module.exports, load, filename)
+  return module.exports
+}
+
+/** V8 would run code that is stale or half written, so a file ends in a checksum of itself and of its source. */
+function compiledCode(name: string, sum: number): Buffer | undefined {
+  try {
+    const file = fs.readFileSync(path.join(COMPILED, name))
+    const code = file.subarray(0, -4)
+    return crc32(code, sum) === file.readUInt32LE(code.length) ? code : undefined
+  } catch {
+    return undefined
+  }
+}
+
+/** V8 compiles a function when it is first called, so a command that needed a new script adds to the others too. */
+function keepCompiledCode(): void {
+  if ([...loaded.values()].every(({ script }) => script.cachedDataRejected === false)) return
+  try {
+    fs.mkdirSync(COMPILED, { recursive: true })
+    for (const [name, { script, sum }] of loaded) {
+      const code = script.createCachedData()
+      const ending = Buffer.alloc(4)
+      ending.writeUInt32LE(crc32(code, sum))
+      fs.writeFileSync(path.join(COMPILED, name), Buffer.concat([code, ending]))
+    }
+  } catch {
+    // Where Baton is installed read-only, it compiles at each start.
+  }
+}
+
+process.once('exit', keepCompiledCode)
+load('./main.js')
