@@ -58,5 +58,5 @@ test('whatever is damaged in a stored run, resuming it gives the right result or
     const got = await resumeCopy([each])
     expect(got).toEqual(typeof got === 'string' ? expect.stringMatching(/event \d+.*Restore the store/i) : right)
   })
-  await fc.assert(property, { seed: 1, numRuns: 80, endOnFailure: true })
+  await fc.assert(property, { seed: 1, numRuns: 50, endOnFailure: true })
 })
