@@ -136,3 +136,12 @@ sandboxTest('a command starts, once, although git replaces a file that is being 
   const { output } = await s.open().at({}).exec('echo ran >> count; cat count')
   expect([output, fs.existsSync(s.at('failed'))]).toEqual(['ran\n', true])
 })
+
+sandboxTest('the placeholder that a power loss left is harmless to git, and goes with the next run', async () => {
+  const s = site()
+  s.write('.git/commondir', './\n')
+  s.git('commit', '-qm', 'Outside', '--allow-empty')
+  expect(await s.sh('git log -1 --format=%s')).toBe('Outside\n')
+  await s.workspace.close()
+  expect(s.read('.git/commondir')).toBeUndefined()
+})
