@@ -9,7 +9,7 @@ import type { Description } from './protocol.ts'
 const PROVIDERS: Record<string, string> = { google: 'gcp.gemini', xai: 'x_ai' }
 
 function operation(name: string, subject: string, attributes: Attributes): Description {
-  return { name: `${name} ${subject}`, attributes: { 'gen_ai.operation.name': name, ...attributes } }
+  return { name: `${name} ${subject}`.trim(), attributes: { 'gen_ai.operation.name': name, ...attributes } }
 }
 
 function modelAttributes(model: string) {
@@ -28,7 +28,10 @@ export function describeTask(run: Run, { id, kind, label, facts, scope }: TaskRe
   if (kind === 'workflow') return operation('invoke_workflow', label, { ...own, 'gen_ai.workflow.name': label })
   const attributes = { ...own, 'baton.phase': facts.phase }
   if (kind !== 'agent') return { name: kind, attributes }
-  const { type, provider = 'builtin' } = (run.active(id)?.spec ?? {}) as Partial<AgentSpec>
+  const spec = run.active(id)?.spec as AgentSpec | undefined
+  // It ended before its first commit, and its spec has left memory.
+  if (!spec) return operation('invoke_agent', '', attributes)
+  const { type, provider } = spec
   const name: string = Object(facts).goalRole ?? type ?? 'general-purpose'
   // An ACP agent's provider is a command line.
   const model = provider === 'builtin' ? (scope.model ?? run.settings.model) : provider.split(':')[0]

@@ -128,6 +128,7 @@ test('a pause ends the open spans, a queued agent has none, and a resume is a ne
 test('what another back end spends goes on its agent’s span, with its tool calls beneath', async () => {
   const w = await traced()
   async function turn({ task }) {
+    await task.commit()
     task.write({ type: 'agent.activity', tool: 'Read', input: 'PRIVATE' })
     task.spend({ ...usage, costUsd: 0.5 }, 'other/model')
     return { status: 'completed', value: 'ok' }
