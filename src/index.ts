@@ -14,6 +14,7 @@ export type { Schedule, ScheduledWork, ScheduleOptions, Worker, WorkerInfo, Work
 export type { BatonOptions } from './library/context.ts'
 export type { Diagnosis, Finding } from './library/diagnosis.ts'
 export type { GoalOptions } from './library/goals.ts'
+export type { Guest } from './library/guest.ts'
 export type { RunHandle } from './library/handle.ts'
 export type { AgentType, AgentTypes, TrustReport } from './library/setup.ts'
 export type { ResumeOptions, RunOptions } from './library/start.ts'

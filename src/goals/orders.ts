@@ -23,7 +23,7 @@ export function submit(run: Run, id: string, change: Order | Report, key?: strin
     if (hasEnded(status) || status === 'stopping')
       throw new BatonError('invalid', `The goal is ${status}. Set a new one.`)
     const goal = record(task, change, key)
-    if (goal.orderedAt === goal.revision) run.active(id)?.attempt.abort()
+    if (goal.orderedAt === goal.revision) run.scheduler.active(id)?.attempt.abort()
     return goal
   })
 }

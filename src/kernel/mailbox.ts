@@ -10,7 +10,7 @@ export async function carryOut(run: Run, command: Command, mail: number): Promis
     switch (command.type) {
       case 'send': {
         const { text, delivery, data } = command
-        await run.deliver(command.task, { text, delivery, data, key: `mail#${mail}` }, PERSON)
+        await run.scheduler.deliver(command.task, { text, delivery, data, key: `mail#${mail}` }, PERSON)
         return
       }
       case 'answer':
@@ -19,9 +19,9 @@ export async function carryOut(run: Run, command: Command, mail: number): Promis
             run.tree.write(state, { type: 'answered', key: command.key, value: command.value })
         })
       case 'interrupt':
-        return await run.interrupt(command.task, PERSON)
+        return await run.scheduler.interrupt(command.task, PERSON)
       case 'cancel':
-        return await run.stop(command.task, PERSON)
+        return await run.scheduler.stop(command.task, PERSON)
       case 'pause':
         return run.pause(run.pausedByPerson)
     }

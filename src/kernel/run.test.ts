@@ -247,6 +247,23 @@ test('what is under a held task does not work, also after a restart, until it is
   expect((await k.work()).outcome.value).toEqual([0, 'ran'])
 })
 
+test('a person’s pause outlives an owner that dies before it has closed the run', async () => {
+  let exit
+  const root = vi.fn(() =>
+    new Promise((resolve) => (exit = resolve)).then(() => Promise.reject(new Error('cut short'))),
+  )
+  const k = await kernel({ root })
+  const { run, done } = await k.begin()
+  await until(() => exit)
+  await k.store.post('r', { type: 'pause' })
+  await run.readMail()
+  const next = await Run.claim(k.store, 'r', { takeOver: true })
+  await next.work(k.kinds)
+  expect([next.record.pause.code, root.mock.calls.length, await k.store.mail('r')]).toEqual(['user', 1, []])
+  exit()
+  await done
+})
+
 test('no more work at once than there are slots, and a waiting task holds none', async () => {
   let working = 0
   const seen = new Set()
@@ -376,7 +393,7 @@ test('a person’s cancel holds even if the task was already being stopped', asy
       const id = task.spawn('a', plan('slow'))
       await until(() => exit)
       await task.stop(id)
-      await task.run.stop(id, { from: 'person' })
+      await task.run.scheduler.stop(id, { from: 'person' })
       exit()
       await task.wait(id)
       return task.send(id, letter('Again.')).catch(({ code }) => code)

@@ -8,30 +8,29 @@
  * and ordering are plain in-process logic. Events are written at once and committed in batches; a task awaits the
  * commit before any effect that depends on it. Other processes read the log, and post commands to the mailbox.
  *
- * Every task that has not ended is active: its kind's `run` is being called. Starting is resuming: `run` reads the log
- * and does the next thing. So a pause only has to make every `run` return, and a crash needs no code of its own.
- * A task that ends leaves memory, and a message reopens it.
+ * The scheduler keeps every task that has not ended active: its kind's `run` is being called. Starting is resuming:
+ * `run` reads the log and does the next thing. So a pause only has to make every `run` return, and a crash needs no
+ * code of its own. A task that ends leaves memory, and a message reopens it.
  */
 import { overBudget } from './budget.ts'
-import { cancellation, failure, writeEnding } from './ending.ts'
 import { BatonError, messageOf } from './errors.ts'
-import type { Event, Letter, Source } from './events.ts'
+import type { Event } from './events.ts'
 import { Journal } from './journal.ts'
 import type { Blueprint, Kind, Kinds } from './kind.ts'
 import { carryOut } from './mailbox.ts'
 import { Observers } from './observers.ts'
 import { readSnapshot, type Snapshot } from './replay.ts'
 import { firstRecord, type RunRecord } from './run-state.ts'
+import { Scheduler } from './scheduler.ts'
 import type { Settings } from './settings.ts'
 import { Slots } from './slots.ts'
 import type { Lease, Store } from './store.ts'
-import { Task } from './task.ts'
+import type { Task } from './task.ts'
 import type { TaskRecord, TaskState } from './task-state.ts'
-import { type Placement, Tree } from './tree.ts'
-import { hasEnded, type Outcome, type Pause, type Reason } from './values.ts'
+import { Tree } from './tree.ts'
+import { hasEnded, type Pause } from './values.ts'
 
 const MAIL_INTERVAL_MS = 100
-const MENDABLE = ['unavailable', 'damaged', 'store', 'fenced']
 
 /** Who is at the keyboard. */
 export interface Presence {
@@ -43,6 +42,7 @@ export interface Presence {
 
 export class Run {
   readonly tree: Tree
+  readonly scheduler: Scheduler
   readonly observers = new Observers()
   readonly presence: Presence = { attended: false, chatting: false }
   slots = new Slots<Task>(0)
@@ -53,9 +53,9 @@ export class Run {
   readonly #store: Store
   readonly #lease: Lease
   readonly #journal: Journal
-  readonly #active = new Map<string, Promise<void>>()
-  readonly #tasks = new Map<string, Task>()
   #pause?: Pause
+  /** Requests to pause stay in the mailbox until the run closes, so that the next owner obeys them if this one dies. */
+  readonly #pauses = new Set<number>()
   #leaving = false
   /** Mail that comes before the kinds are known, or once the run is closing, stays in the mailbox. */
   #takesMail = false
@@ -103,6 +103,7 @@ export class Run {
       },
       read: (task) => this.#journal.settle().then(() => store.events(this.id, { task })),
     })
+    this.scheduler = new Scheduler(this)
   }
 
   get id(): string {
@@ -115,6 +116,11 @@ export class Run {
 
   get settings(): Settings {
     return this.record.settings
+  }
+
+  /** Whether tasks may start and go on. */
+  get working(): boolean {
+    return this.#origin !== undefined && !this.#pause && !this.#leaving
   }
 
   /** Works until the whole tree is quiet or the run is paused, and gives up the run. Never rejects. */
@@ -131,7 +137,7 @@ export class Run {
     await this.readMail()
     if (this.presence.chatting) await this.#reopenRoot()
     this.#origin = performance.now() - liveMs
-    for (const { id } of this.tree.all()) this.wake(id)
+    for (const { id } of this.tree.all()) this.scheduler.wake(id)
     const timer = setInterval(() => this.#tick(), MAIL_INTERVAL_MS)
     await this.#quiet()
     clearInterval(timer)
@@ -156,13 +162,18 @@ export class Run {
   /** Makes every task return. Unless a person asks, requests and commands in flight are awaited and kept. */
   pause(reason: Pause, { now = reason.code === 'user' } = {}): void {
     this.#pause ??= reason
-    this.#unwind(now)
+    this.scheduler.unwind(now)
+  }
+
+  /** Pauses for a fault that is no task's own. */
+  stall(error: unknown): void {
+    this.pause({ code: 'infra', message: messageOf(error) })
   }
 
   /** Like `pause`, but the run is left queued for another process, unless it is also paused meanwhile. */
   handOver({ now = false } = {}): void {
     this.#leaving = true
-    this.#unwind(now)
+    this.scheduler.unwind(now)
   }
 
   get pausedByPerson(): Pause {
@@ -180,9 +191,7 @@ export class Run {
 
   /** Why a task may start no further request, if that is so. */
   overBudget(id: string): Pause | undefined {
-    let reason = overBudget(this.record, this.#liveMs)
-    for (const above of this.tree.ancestors(id)) reason ??= this.#tasks.get(above.id)?.guard?.()
-    return reason
+    return overBudget(this.record, this.#liveMs) ?? this.scheduler.forbids(id)
   }
 
   show(record: TaskRecord, text: string, waiting: boolean): void {
@@ -191,63 +200,10 @@ export class Run {
     this.observers.emit({ type: 'activity', task: record.id, text, waiting })
   }
 
-  /** The task, while its kind is at work on it. */
-  active(id: string): Task | undefined {
-    const task = this.#tasks.get(id)
-    return task?.attempt.cutShort ? undefined : task
-  }
-
   kind(name: string): Kind {
     const kind = this.kinds[name]
     if (!kind) throw new BatonError('unavailable', `This Baton has no tasks of the kind "${name}". Upgrade it.`)
     return kind
-  }
-
-  add(parent: TaskRecord, blueprint: Blueprint, placement: Placement): string {
-    const { id } = this.tree.add(parent, blueprint, placement)
-    this.wake(id)
-    return id
-  }
-
-  async deliver(id: string, letter: Letter, source: Source): Promise<number> {
-    const n = await this.tree.use(id, (state) => {
-      const repeated = letter.key && state.accepted.get(letter.key)
-      if (repeated) return repeated
-      const { kind, status, stoppedBy } = state.record
-      if (this.kind(kind).inbox === 'none')
-        throw new BatonError('invalid', `${id} is a ${kind}, and takes no messages.`)
-      if (status === 'stopping') throw new BatonError('invalid', `${id} is being stopped.`)
-      if (stoppedBy === 'person' && source.from !== 'person')
-        throw new BatonError('denied', `A person cancelled ${id}, so only a person can restart it.`)
-      return this.tree.write(state, { type: 'message', ...letter, source }).n
-    })
-    this.wake(id)
-    return n
-  }
-
-  /** Marks a subtree as stopping. Each task in it ends once its processes and its children are gone. */
-  async stop(id: string, by: Source, reason?: Reason): Promise<void> {
-    const unfinished = [this.tree.get(id), ...this.tree.descendants(id)].filter(({ status }) => !hasEnded(status))
-    const mark = (state: TaskState) => {
-      const { record } = state
-      // A person's stop is logged over another's, because it alone keeps the task from being restarted.
-      const stopped = record.status === 'stopping' && (by.from !== 'person' || record.stoppedBy === 'person')
-      if (hasEnded(record.status) || stopped) return
-      this.tree.write(state, { type: 'stopping', by, failure: record.id === id ? reason : undefined })
-      this.#tasks.get(record.id)?.attempt.abort()
-      this.wake(record.id)
-    }
-    await Promise.all(unfinished.map((each) => this.tree.use(each.id, mark)))
-  }
-
-  async interrupt(id: string, by: Source): Promise<void> {
-    await this.tree.use(id, (state) => {
-      const { kind, status } = state.record
-      if (this.kind(kind).inbox === 'none') throw new BatonError('invalid', `${id} is a ${kind}, and has no turns.`)
-      if (hasEnded(status)) return
-      this.tree.write(state, { type: 'interrupted', by })
-      this.#tasks.get(id)?.attempt.abort()
-    })
   }
 
   /** Carries out the commands that wait in the mailbox, one reading at a time. */
@@ -257,11 +213,12 @@ export class Run {
       const mail = await this.#store.mail(this.id)
       for (const { id, command } of mail) {
         await carryOut(this, command, id)
-        this.#journal.handle(id)
+        if (command.type === 'pause') this.#pauses.add(id)
+        else this.#journal.handle(id)
       }
       await this.#journal.settle()
     }
-    this.#reading = this.#reading.then(read).catch((error) => this.#stall(error))
+    this.#reading = this.#reading.then(read).catch((error) => this.stall(error))
     return this.#reading
   }
 
@@ -281,14 +238,7 @@ export class Run {
     const reopen = (root: TaskState) => {
       if (hasEnded(root.record.status)) this.tree.write(root, { type: 'reopened' })
     }
-    return this.tree.use(this.id, reopen).catch((error) => this.#stall(error))
-  }
-
-  #unwind(now: boolean): void {
-    for (const { attempt } of this.#tasks.values()) {
-      if (now) attempt.abort()
-      else attempt.drain()
-    }
+    return this.tree.use(this.id, reopen).catch((error) => this.stall(error))
   }
 
   #tick(): void {
@@ -300,9 +250,9 @@ export class Run {
 
   async #quiet(): Promise<void> {
     do {
-      await Promise.all(this.#active.values())
+      await this.scheduler.settled()
       await this.#reading
-    } while (this.#active.size)
+    } while (this.scheduler.busy)
   }
 
   async #close(worked: boolean): Promise<void> {
@@ -311,93 +261,10 @@ export class Run {
     const pause = this.record.unfinished ? this.#pause : undefined
     if (worked || pause) this.tree.writeRun({ type: 'run.closed', liveMs: this.#liveMs, pause })
     if (this.#leaving && this.record.unfinished && !pause) this.tree.writeRun({ type: 'run.queued' })
+    for (const mail of this.#pauses) this.#journal.handle(mail)
     this.#origin = undefined
     // A failure to write has been kept as `broken`, and a lease that cannot be released ends with this process.
     await this.#journal.settle().catch(() => {})
     await this.release().catch(() => {})
-  }
-
-  #stall(error: unknown): void {
-    this.pause({ code: 'infra', message: messageOf(error) })
-  }
-
-  /** Whether a task has something to do now. Stopping needs no leave: it goes on in a run that is paused. */
-  #due(id: string): boolean {
-    const { status } = this.tree.get(id)
-    if (status === 'stopping') return !this.broken
-    if (hasEnded(status) || this.#origin === undefined || this.#pause || this.#leaving) return false
-    return !this.tree.ancestors(id).some(({ held }) => held)
-  }
-
-  /** Has a task's kind called, if it has something to do and is not at it already. */
-  wake(id: string): void {
-    if (this.#active.has(id) || !this.#due(id)) return
-    const activation = this.tree.use(id, async (state) => {
-      // Whoever woke it finishes its own step first.
-      await undefined
-      while (this.#due(id)) await this.#attempt(state)
-    })
-    const leave = () => void this.#active.delete(id)
-    const again = () => {
-      leave()
-      this.wake(id)
-    }
-    this.#active.set(
-      id,
-      activation.then(again, (error) => {
-        leave()
-        this.#stall(error)
-      }),
-    )
-  }
-
-  async #attempt(state: TaskState): Promise<void> {
-    const { record } = state
-    const kind = this.kind(record.kind)
-    const task = new Task(this, state)
-    const stopping = () => record.status === 'stopping'
-    this.#tasks.set(record.id, task)
-    try {
-      const returned = stopping() ? undefined : await this.#outcomeOf(kind, task)
-      task.attempt.abort()
-      let outcome = stopping() ? cancellation(record) : returned
-      if (!outcome) return
-      await this.#stopChildren(task)
-      outcome = (await kind.finish?.(task, outcome)) ?? outcome
-      await this.#end(state, outcome)
-    } finally {
-      this.slots.release(task)
-      this.tree.unfollow(record.id)
-      this.#tasks.delete(record.id)
-    }
-  }
-
-  /** Undefined if the task was cut short, and will carry on from its log. */
-  async #outcomeOf(kind: Kind, task: Task): Promise<Outcome | undefined> {
-    try {
-      const outcome = await kind.run(task)
-      return task.attempt.cutShort && outcome.status !== 'completed' ? undefined : outcome
-    } catch (error) {
-      if (task.attempt.cutShort) return undefined
-      if (!(error instanceof BatonError && MENDABLE.includes(error.code))) return failure(error)
-      return void this.#stall(error)
-    }
-  }
-
-  async #stopChildren(task: Task): Promise<void> {
-    const left = task.children.filter(({ status }) => !hasEnded(status))
-    await Promise.all(left.map(({ id }) => this.stop(id, { from: 'runtime' })))
-    for (const { id } of left) {
-      this.wake(id)
-      while (this.tree.get(id).status === 'stopping' && this.#active.has(id)) await this.#active.get(id)
-    }
-  }
-
-  async #end(state: TaskState, outcome: Outcome): Promise<void> {
-    const { parent } = state.record
-    if (parent === null || this.kind(this.tree.get(parent).kind).inbox !== 'notices')
-      return writeEnding(this.tree, state, outcome)
-    await this.tree.use(parent, (above) => writeEnding(this.tree, state, outcome, above))
-    this.wake(parent)
   }
 }

@@ -144,22 +144,26 @@ export class Task<Spec = unknown> {
     const known = this.child(key)
     if (known) return known.id
     this.attempt.check()
-    return this.run.add(this.record, blueprint, { key, delegated: options.delegated, source: this.#as(options.voice) })
+    return this.run.scheduler.add(this.record, blueprint, {
+      key,
+      delegated: options.delegated,
+      source: this.#as(options.voice),
+    })
   }
 
   /** Sends to a child, and gives the position of the message, which `wait` takes. */
   async send(child: string, letter: Letter, voice?: Voice): Promise<number> {
-    return this.run.deliver(this.own(child, 'child').id, letter, this.#as(voice))
+    return this.run.scheduler.deliver(this.own(child, 'child').id, letter, this.#as(voice))
   }
 
   /** Passes a message on to a child under its original source. */
   async forward(child: string, { text, delivery, source, n }: Message): Promise<number> {
-    return this.run.deliver(this.own(child, 'child').id, { text, delivery, key: `${this.id}#${n}` }, source)
+    return this.run.scheduler.deliver(this.own(child, 'child').id, { text, delivery, key: `${this.id}#${n}` }, source)
   }
 
   async report(letter: Letter): Promise<number> {
     if (this.record.parent === null) throw new BatonError('invalid', 'There is no parent to report to.')
-    return this.run.deliver(this.record.parent, letter, { from: 'child', task: this.id })
+    return this.run.scheduler.deliver(this.record.parent, letter, { from: 'child', task: this.id })
   }
 
   /**
@@ -182,7 +186,7 @@ export class Task<Spec = unknown> {
    */
   async stop(id: string, { turnOnly, failure }: { turnOnly?: boolean; failure?: Reason } = {}): Promise<void> {
     this.own(id, 'descendant')
-    await (turnOnly ? this.run.interrupt(id, this.#as()) : this.run.stop(id, this.#as(), failure))
+    await (turnOnly ? this.run.scheduler.interrupt(id, this.#as()) : this.run.scheduler.stop(id, this.#as(), failure))
   }
 
   /** Pauses everything under this task, as a person's pause would, or lets it go on. It lasts until the task ends. */
@@ -190,14 +194,14 @@ export class Task<Spec = unknown> {
     if (held === Boolean(this.record.held)) return
     this.write({ type: 'held', held })
     for (const { id } of this.run.tree.descendants(this.id)) {
-      if (held) this.run.active(id)?.attempt.abort()
-      else this.run.wake(id)
+      if (held) this.run.scheduler.active(id)?.attempt.abort()
+      else this.run.scheduler.wake(id)
     }
   }
 
   /** Marks a descendant and all under it as replaced by a later attempt, stopping what still runs. */
   async replace(id: string): Promise<void> {
-    await this.run.stop(this.own(id, 'descendant').id, { from: 'runtime' })
+    await this.run.scheduler.stop(this.own(id, 'descendant').id, { from: 'runtime' })
     await this.#mark(id, true)
   }
 

@@ -89,7 +89,7 @@ export function record(run: Run, send: (step: Step) => void, withContent: boolea
       case 'heard': {
         const { inputs } = stretchOf(task, at)
         for (const n of withContent ? event.messages : []) {
-          const message = run.active(task)?.log[n]
+          const message = run.scheduler.active(task)?.log[n]
           if (message?.type === 'message' && message.text) inputs.push(message.text)
         }
         return

@@ -67,7 +67,7 @@ export async function begin(scene: Scene, call: Call, request: Lasting): Promise
 /** Ends whatever was begun for a call that nothing waits for any more. */
 export async function abandon(scene: Scene, call: Call): Promise<void> {
   const child = attemptsAt(scene.task, call).at(-1)
-  if (child) await scene.task.run.stop(child.id, { from: 'runtime' })
+  if (child) await scene.task.run.scheduler.stop(child.id, { from: 'runtime' })
   scene.task.withdraw(questionKey(scene, call))
 }
 
