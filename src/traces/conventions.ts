@@ -28,7 +28,7 @@ export function describeTask(run: Run, { id, kind, label, facts, scope }: TaskRe
   if (kind === 'workflow') return operation('invoke_workflow', label, { ...own, 'gen_ai.workflow.name': label })
   const attributes = { ...own, 'baton.phase': facts.phase }
   if (kind !== 'agent') return { name: kind, attributes }
-  const spec = run.active(id)?.spec as AgentSpec | undefined
+  const spec = run.scheduler.active(id)?.spec as AgentSpec | undefined
   // It ended before its first commit, and its spec has left memory.
   if (!spec) return operation('invoke_agent', '', attributes)
   const { type, provider } = spec
