@@ -83,6 +83,8 @@ export const LIMITS = {
   /** How much of a result or a diff it gives at once, and how many runs or tasks it lists. */
   mcpPageChars: 16_000,
   mcpListed: 20,
+  /** How many runs its callers may have at work in one workspace. */
+  mcpLiveRuns: 3,
 
   /** How long a run that is over waits for a collector to take its last spans. */
   traceFlushMs: 2 * SECOND,
