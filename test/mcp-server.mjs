@@ -10,15 +10,15 @@ const TOOLS = {
   fail: () => say('no such row', { isError: true }),
   draw: () => ({ content: [{ type: 'image', data: 'AAAA', mimeType: 'image/png' }] }),
   stall: () => new Promise(() => {}),
-  die: () => process.exit(3),
+  die: (_, die) => new Promise(() => die()),
   ['long'.repeat(20)]: () => say('long'),
 }
 
-export function sampleServer() {
+export function sampleServer(die = () => process.exit(3)) {
   const server = new Server({ name: 'sample', version: '1' }, { capabilities: { tools: {} } })
   const describe = (name) => ({ name, inputSchema: { type: 'object' }, annotations: { readOnlyHint: name === 'look' } })
   server.setRequestHandler('tools/list', () => ({ tools: Object.keys(TOOLS).map(describe) }))
-  server.setRequestHandler('tools/call', ({ params }) => TOOLS[params.name](params.arguments))
+  server.setRequestHandler('tools/call', ({ params }) => TOOLS[params.name](params.arguments, die))
   return server
 }
 

@@ -1,6 +1,6 @@
 // Speaks as Claude Code, as Codex or as an ACP agent, and does what the word in braces in its prompt says.
 import { spawn } from 'node:child_process'
-import { appendFileSync } from 'node:fs'
+import { appendFileSync, readFileSync } from 'node:fs'
 import { createInterface } from 'node:readline'
 import { text } from 'node:stream/consumers'
 
@@ -27,7 +27,7 @@ async function behave(prompt, voice, more = {}) {
   if (word === 'vanish') process.exit(0)
   if (word === 'garbage') {
     process.stdout.write('Welcome!\n{"cut":\n[1]\nnull\n\x1b[31m\xff\n{}\n')
-    for (const type of ['novelty', 'assistant', 'stream_event', 'item.completed', 'system']) print({ type })
+    print({ type: 'novelty' })
     print({
       jsonrpc: '2.0',
       method: 'session/update',
@@ -35,6 +35,9 @@ async function behave(prompt, voice, more = {}) {
     })
     process.stderr.write('noise\n'.repeat(100_000))
   }
+  if (word === 'print') process.stdout.write(readFileSync(detail))
+  if (word === 'say') return decodeURIComponent(detail)
+  if (word === 'variable') return `It is ${process.env[detail]}.`
   if (word === 'stubborn') {
     process.on('SIGTERM', () => {})
     spawn('sh', ['-c', `trap '' TERM; ${detail}`], { detached: true, stdio: 'inherit' })
@@ -81,10 +84,11 @@ async function agent() {
         const params = { sessionId: 's', toolCall: { toolCallId: 't', kind }, options }
         send({ id: 'ask', method: 'session/request_permission', params })
       }),
-    async submit(word) {
+    submit: (value) => voice.call('submit_result', { value }),
+    async call(name, input = {}) {
       const [{ command, args, env }] = servers
       const relay = spawn(command, args, { env: Object.fromEntries(env.map(({ name, value }) => [name, value])) })
-      const params = { name: 'submit_result', arguments: { value: word } }
+      const params = { name, arguments: input }
       relay.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params })}\n`)
       for await (const line of createInterface({ input: relay.stdout })) return JSON.parse(line).result.content[0].text
     },
@@ -94,7 +98,10 @@ async function agent() {
     },
   }
   const methods = {
-    initialize: () => ({ protocolVersion: 1, agentCapabilities: { loadSession: true } }),
+    initialize: () => ({
+      protocolVersion: Number(process.env.STAND_IN ?? 1),
+      agentCapabilities: { loadSession: true },
+    }),
     'session/new'({ mcpServers }) {
       servers = mcpServers
       return { sessionId: 's' }

@@ -105,6 +105,15 @@ test('trust follows a link to the file behind it, and can be taken back', async 
   expect((await load(w)).trusted).toBe(false)
 })
 
+test("trust outlasts the empty files that Claude Code's sandbox makes, and not their being filled", async () => {
+  const w = await world(undefined, own({ network: true }))
+  await w.baton.trust()
+  for (const name of ['.mcp.json', '.claude/settings.json', '.claude/agents']) w.write(name, '')
+  expect(await load(w)).toMatchObject({ trusted: true, config: { network: true } })
+  w.write('.mcp.json', SERVERS['.mcp.json'])
+  expect((await load(w)).trusted).toBe(false)
+})
+
 test('trust holds in a subfolder that adds nothing, and not in a copy of the repository', async () => {
   const w = await world(undefined, { ...own({ setup: 'make' }), 'app/a': '', 'lib/.mcp.json': '{}' })
   await w.baton.trust()

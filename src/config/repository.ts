@@ -68,7 +68,7 @@ export function openRepository(home: string, cwd: string): Repository {
 export function grantTrust(home: string, { folders, read }: Repository): string[] {
   try {
     writeGrants(home, Object.fromEntries(folders.map((folder) => [folder, fingerprint(folder, read)])))
-    return folders.flatMap(ownFiles)
+    return folders.flatMap((folder) => ownFiles(folder, read))
   } catch (cause) {
     throw new BatonError('unavailable', `Cannot trust this repository: ${messageOf(cause)}`, { cause })
   }
@@ -78,11 +78,14 @@ export function revokeTrust(home: string, { folders }: Repository): void {
   writeGrants(home, Object.fromEntries(folders.map((folder) => [folder, undefined])))
 }
 
-const ownFiles = (folder: string) =>
-  [CONFIG_FILE, MCP_FILE, ...DEFINITION_FOLDERS, ...VENDORS_OWN].flatMap((name) => filesAt(path.join(folder, name)))
+/** An empty file grants nothing, and Claude Code's sandbox puts some here for as long as a command runs. */
+const ownFiles = (folder: string, read: Read) =>
+  [CONFIG_FILE, MCP_FILE, ...DEFINITION_FOLDERS, ...VENDORS_OWN]
+    .flatMap((name) => filesAt(path.join(folder, name)))
+    .filter((file) => read(file).length)
 
 function fingerprint(folder: string, read: Read): string | undefined {
-  const files = ownFiles(folder)
+  const files = ownFiles(folder, read)
   if (!files.length) return undefined
   const hash = createHash('sha256')
   for (const file of files) hash.update(`${path.relative(folder, file)}\0${read(file).length}\0`).update(read(file))

@@ -7,13 +7,13 @@ import { narrowing } from '../config/layers.ts'
 import { BatonError } from '../kernel/errors.ts'
 import type { RunRecord } from '../kernel/run-state.ts'
 import type { Settings } from '../kernel/settings.ts'
-import type { Json } from '../kernel/values.ts'
+import { addUsage, type Json, NO_USAGE, tokensOf } from '../kernel/values.ts'
 import { readArgs } from '../workflows/args.ts'
 import type { ScriptSource } from '../workflows/script/find.ts'
 import type { Context } from './context.ts'
 import { controls } from './controls.ts'
 import { findRun, findTask, list, runOf, status } from './inspect.ts'
-import { summariseRun } from './summary.ts'
+import { isLive, type RunSummary, summariseRun } from './summary.ts'
 import { settingsFor, type WorkflowResumeOptions, workflowMethods } from './workflows.ts'
 import { worktreeMethods } from './worktrees.ts'
 
@@ -21,6 +21,8 @@ export { SCRIPT_GUIDE } from '../workflows/guide.ts'
 
 /** The id is the mark of a guest's run, so that a later session knows its own and a person can tell them apart. */
 const PREFIX = 'mcp-'
+
+const DAY_MS = 86_400_000
 
 export type Guest = Awaited<ReturnType<typeof guestOf>>
 
@@ -55,10 +57,26 @@ export async function guestOf(context: Context, flags: Flags) {
     return found
   }
 
-  async function begin(kind: string, request: unknown) {
-    const { start } = await import('./start.ts')
-    return start(context, kind, request, { ...flags, id: PREFIX + randomBytes(4).toString('hex'), detach: true })
+  const runsHere = async () => (await list(context)).filter((run) => run.cwd && isHere(run.cwd))
+
+  /** Puts one run to work at a time, so that calls which come together see each other's. */
+  let admitted: Promise<unknown> = Promise.resolve()
+  function admit<T>(putToWork: () => Promise<T>): Promise<T> {
+    const admitting = admitted.then(async () => {
+      const runs = (await runsHere()).filter(({ run }) => run.startsWith(PREFIX))
+      const excess = excessOf(runs, await ceiling())
+      if (excess) throw denied(excess)
+      return putToWork()
+    })
+    admitted = admitting.catch(() => {})
+    return admitting
   }
+
+  const begin = (kind: string, request: unknown) =>
+    admit(async () => {
+      const { start } = await import('./start.ts')
+      return start(context, kind, request, { ...flags, id: PREFIX + randomBytes(4).toString('hex'), detach: true })
+    })
 
   return {
     limits,
@@ -68,7 +86,7 @@ export async function guestOf(context: Context, flags: Flags) {
       begin('workflow', { source, args: typeof args === 'string' ? readArgs(args) : args }),
     goal: (objective: string, checks?: string[]) => begin('goal', { objective, checks }),
 
-    list: async () => (await list(context)).filter((run) => run.cwd && isHere(run.cwd)),
+    list: runsHere,
     status: (run: string) => visible(run).then(() => status(context, run)),
     summary: (run: string) => visible(run).then(({ record, owned }) => summariseRun(record, owned)),
     diff: (task: string, stat?: boolean) => visible(task).then(() => worktreeMethods(context).diff(task, { stat })),
@@ -79,11 +97,26 @@ export async function guestOf(context: Context, flags: Flags) {
     async resume(run: string, order: Pick<WorkflowResumeOptions, 'script' | 'retryFailed'>): Promise<void> {
       const { record, owned } = await steerable(run)
       if (needsPerson(record)) throw denied(`Only a person can resume ${run}. ${record.pause?.message}`)
-      if (!owned) await workflowMethods(context).resume(run, { ...order, detach: true })
+      if (!owned) await admit(() => workflowMethods(context).resume(run, { ...order, detach: true }))
       else if (order.script || order.retryFailed)
         throw new BatonError('owned', `${run} is still at work. Wait until it has ended or stopped.`)
     },
   }
+}
+
+/** Why no more runs may be put to work. Each has a whole budget, so a caller could otherwise spend without end. */
+function excessOf(runs: RunSummary[], { budgetUsd, budgetTokens, limits }: Settings): string | undefined {
+  const live = runs.filter(({ status }) => isLive(status)).map(({ run }) => run)
+  if (live.length >= limits.mcpLiveRuns)
+    return `No more runs can work at once (limits.mcpLiveRuns). Wait for one of these, or cancel it: ${live.join(', ')}. One workflow can direct many agents.`
+  const recent = runs.filter(({ updatedAt }) => Date.now() - updatedAt < DAY_MS)
+  const spent = recent.map(({ usage }) => usage).reduce(addUsage, NO_USAGE)
+  const spentOf = (budget: string, flag: string) =>
+    `The runs of the last 24 hours have together spent this server's budget of ${budget}. Only the user can go on: with the baton command, or by giving this server a higher ${flag}.`
+  if (budgetUsd !== null && (spent.costUsd ?? 0) >= budgetUsd) return spentOf(`$${budgetUsd}`, '--budget-usd')
+  if (budgetTokens !== null && tokensOf(spent) >= budgetTokens)
+    return spentOf(`${budgetTokens} tokens`, '--budget-tokens')
+  return undefined
 }
 
 const needsPerson = ({ pause, unfinished }: RunRecord): boolean =>

@@ -15,6 +15,26 @@ test('the server’s flags hold for a run, and a caller can neither pass its own
   expect(w.model.requests).toHaveLength(1)
 })
 
+test('a caller cannot multiply the budget by starting more runs', async () => {
+  let release
+  const held = new Promise((resolve) => (release = resolve))
+  const w = await world(() => held)
+  w.config({ limits: { mcpLiveRuns: 2 } })
+  const { client, refusal, wait } = await connect(w, ['--budget-tokens', '1000'])
+  const start = () => client.callTool({ name: 'start_agent', arguments: { prompt: 'Go.' } })
+  const answers = await Promise.all([start(), start(), start()])
+  expect(answers.filter(({ isError }) => isError)).toMatchObject([
+    { content: [{ text: expect.stringContaining('No more runs can work at once') }] },
+  ])
+
+  release({ text: 'Done.', usage: { inputTokens: 600, outputTokens: 0 } })
+  const runs = await w.baton.list()
+  for (const { run } of runs) expect((await wait(run)).status).toBe('completed')
+  expect(await refusal('start_agent', { prompt: 'Go.' })).toContain('budget of 1000 tokens')
+  await w.baton.send(runs[0].run, 'More.')
+  expect(await refusal('resume', { run: runs[0].run })).toContain('budget of 1000 tokens')
+})
+
 test('a request for approval ends a wait, and only a person can grant it', async () => {
   const w = await world(({ step }) =>
     step ? 'done' : toolCall('bash', { command: 'echo x > made', escalate: 'Why.' }),

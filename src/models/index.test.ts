@@ -7,11 +7,14 @@ import { ask, createPayer, modelsOf, setUp, textOf } from './setup.cases.ts'
 const SONNET = 'anthropic/claude-sonnet-4-5'
 const env = { BATON_API_KEY: 'key' }
 
-test.each(KEY_VARIABLES.filter((name) => !/BATON|OLLAMA/.test(name)))('%s alone gives a priced model', async (name) => {
-  const env = { [name]: 'key' }
-  const model = await modelsOf({ model: chooseModel(env), env }).get()
-  expect([model.priced, model.contextWindow > 128_000]).toEqual([true, true])
-})
+test.each(KEY_VARIABLES.filter((name) => !/BATON|OLLAMA|CODEX|TOKEN/.test(name)))(
+  '%s alone gives a priced model',
+  async (name) => {
+    const env = { [name]: 'key' }
+    const model = await modelsOf({ model: chooseModel(env), env }).get()
+    expect([model.priced, model.contextWindow > 128_000]).toEqual([true, true])
+  },
+)
 
 test('with no key nothing is chosen', () => {
   expect(chooseModel({ BATON_API_KEY: 'key', OPENAI_API_KEY: ' ' })).toBeUndefined()

@@ -10,5 +10,13 @@ export const PROVIDER_KEYS = {
   compat: [],
 } as const
 
+/** What the vendors' programs log in with. */
+export const VENDOR_KEYS = {
+  claudeCode: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
+  codex: ['OPENAI_API_KEY', 'CODEX_API_KEY'],
+} as const
+
 /** Every variable that may hold a model's key. */
-export const KEY_VARIABLES: readonly string[] = ['BATON_API_KEY', ...Object.values(PROVIDER_KEYS).flat()]
+export const KEY_VARIABLES: readonly string[] = [
+  ...new Set(['BATON_API_KEY', ...Object.values({ ...PROVIDER_KEYS, ...VENDOR_KEYS }).flat()]),
+]

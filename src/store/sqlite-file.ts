@@ -3,6 +3,7 @@ import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import Database from 'better-sqlite3'
 import { BatonError, messageOf } from '../kernel/errors.ts'
+import { packageFile } from '../kernel/package.ts'
 import { refusals } from './rows.ts'
 
 /** The store's format is the number of these that it has had. A released one is never edited. */
@@ -72,6 +73,11 @@ const REMEDIES: [RegExp, string][] = [
 
 export function explain(error: unknown, file: string): BatonError {
   if (error instanceof BatonError) return error
+  // Its native part is missing, or was built for another version of Node.
+  if (codeOf(error) === 'ERR_DLOPEN_FAILED' || messageOf(error).startsWith('Could not locate the bindings file')) {
+    const remedy = `In ${packageFile('.')}, run: npm rebuild better-sqlite3`
+    return new BatonError('store', `SQLite is not built for Node ${process.versions.node}. ${remedy}`, { cause: error })
+  }
   const remedy = REMEDIES.find(([codes]) => codes.test(codeOf(error)))?.[1]
   const otherwise = 'Check its permissions, or set BATON_HOME to a folder that you can write.'
   return new BatonError('store', `Cannot use the store ${file} (${messageOf(error)}). ${remedy ?? otherwise}`, {

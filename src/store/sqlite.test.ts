@@ -6,7 +6,7 @@ import { API_KEY, range, temporaryFolder, world } from '../../test/world.ts'
 import { hang, toolCall } from '../testing/index.ts'
 import { encode } from './rows.ts'
 import { openSqliteStore } from './sqlite.ts'
-import { MIGRATIONS, openDatabase } from './sqlite-file.ts'
+import { explain, MIGRATIONS, openDatabase } from './sqlite-file.ts'
 import { storeContract } from './store.cases.ts'
 
 describe('SQLite', () =>
@@ -38,6 +38,17 @@ test('an older store is migrated with its rows, and a failed migration changes n
   const db = await openDatabase(file, [...MIGRATIONS, next])
   expect(db.prepare('SELECT id, note FROM runs').all()).toEqual([{ id: 'old', note: 'new' }])
   db.close()
+})
+
+test('a driver that cannot be loaded is to be rebuilt', () => {
+  const nativeBinding = path.join(temporaryFolder(), 'better_sqlite3.node')
+  fs.writeFileSync(nativeBinding, 'no program')
+  expect.assertions(1)
+  try {
+    new Database(':memory:', { nativeBinding })
+  } catch (error) {
+    expect(explain(error, 'baton.db').message).toContain('npm rebuild better-sqlite3')
+  }
 })
 
 test('a newer store is refused untouched', async () => {

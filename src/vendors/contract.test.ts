@@ -15,7 +15,8 @@ describe.each(Object.entries(SHELLS))('%s', (agent, shell) => {
     const w = await open(
       ({ step, latest }) => [shell('echo $((6 * 7))'), `It is ${/42/.exec(latest)}.`][step] ?? 'Again.',
     )
-    expect(await w.run('/multiply <these>.', { agent, id: 'r' })).toMatchObject({ result: 'It is 42.' })
+    const first = await w.run('/multiply <these>.', { agent, id: 'r' })
+    expect(first.result).toBe('It is 42.')
     const ran = (await w.events('r')).filter(({ type }) => type === 'agent.activity' || type === 'agent.result')
     expect(ran.map(({ output, text }) => (output ?? text).trim())).toContain('42')
 
@@ -24,6 +25,8 @@ describe.each(Object.entries(SHELLS))('%s', (agent, shell) => {
     expect(result).toBe('Again.')
     expect(w.model.requests.findLast(({ tools }) => tools.length).transcript).toMatch(/<these>.*42.*Once more/s)
     expect(w.model.refusals).toEqual([])
+    // Its dollars are the session's so far, and the follow-up has one reply to the first turn's two.
+    if (agent === 'claude-code') expect(usage.costUsd / first.usage.costUsd).toBeCloseTo(1.5, 0.5)
     if (!agent.startsWith('acp:')) return expect(usage).toMatchObject(w.model.usage)
     expect(usage.estimated).toBe(true)
     expect(usage.inputTokens / w.model.usage.inputTokens).toBeCloseTo(1, 0.5)

@@ -24,6 +24,11 @@ describe.each([
     expect(await w.run('{garbage}', { agent })).toMatchObject({ status: 'completed', result: 'Done.' })
   })
 
+  test("an answer with Unicode's line separator in it arrives whole", async () => {
+    const w = await standInWorld()
+    expect((await w.run(`{say ${encodeURIComponent('a\u2028b')}}`, { agent })).result).toBe('a\u2028b')
+  })
+
   test('after one crash it is started again on its session, and told so', async () => {
     const w = await standInWorld()
     expect(await w.run('{stumble}', { agent, id: 'r' })).toMatchObject({ result: 'Done.' })

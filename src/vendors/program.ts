@@ -1,11 +1,12 @@
 // What it takes to run any vendor's program.
 import { execFile } from 'node:child_process'
-import { createInterface } from 'node:readline'
-import { promisify } from 'node:util'
+import { promisify, stripVTControlCharacters } from 'node:util'
+import type * as z from 'zod'
 import { BatonError } from '../kernel/errors.ts'
 import { faultOf } from '../models/faults.ts'
 import { findOwnProgram } from '../workspace/paths.ts'
 import type { Child, SpawnOptions } from '../workspace/types.ts'
+import { linesOf, parseLine } from './lines.ts'
 import { type Ending, type Job, TOKEN_VARIABLE } from './vendor.ts'
 
 const STDERR_CHARS = 4096
@@ -40,7 +41,9 @@ export function complaintsOf({ stderr }: Child, env: NodeJS.ProcessEnv): () => s
   let tail = ''
   stderr.setEncoding('utf8').on('data', (text) => (tail = (tail + text).slice(-STDERR_CHARS)))
   return () => {
-    const lines = tail.split('\n').filter((line) => line.trim() && !/^\s+at /.test(line))
+    const lines = stripVTControlCharacters(tail)
+      .split('\n')
+      .filter((line) => line.trim() && !/^\s+at /.test(line))
     const errors = lines.filter((line) => /error/i.test(line))
     return withoutSecrets((errors.length ? errors : lines).slice(-2).join(' '), env).slice(0, 400)
   }
@@ -83,20 +86,21 @@ export async function launch(job: Job, argv: string[], options: SpawnOptions): P
 }
 
 /**
- * Gives a program its prompt, and each JSON object that it prints to `read`, until that gives the ending or the program
+ * Gives a program its prompt, and each event that it prints to `read`, until that gives the ending or the program
  * is gone. Any other line is passed over.
  */
 export async function readEvents<Event>(
   { prompt, services }: Job,
   program: Program,
+  format: z.ZodType<Event>,
   read: (event: Event) => Promise<Ending | undefined>,
 ): Promise<Ending | undefined> {
   program.stdin.end(prompt)
   let ending: Ending | undefined
   let leaving: NodeJS.Timeout | undefined
   try {
-    for await (const line of createInterface({ input: program.stdout })) {
-      const event = ending ? undefined : parseObject<Event>(line)
+    for await (const line of linesOf(program.stdout)) {
+      const event = ending ? undefined : parseLine(format, line)
       if (event) ending = await read(event)
       // It is given time to save its session.
       if (ending) leaving ??= setTimeout(program.stop, services.settings.limits.stopGraceMs)
@@ -107,14 +111,6 @@ export async function readEvents<Event>(
   } finally {
     clearTimeout(leaving)
     await program.stop()
-  }
-}
-
-export function parseObject<T>(line: string): T | undefined {
-  try {
-    return line.startsWith('{') ? JSON.parse(line) : undefined
-  } catch {
-    return undefined
   }
 }
 

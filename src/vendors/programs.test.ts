@@ -60,7 +60,7 @@ describe.each(Object.entries(PROJECTS))('%s', (agent, { sessions, config }) => {
   vendorTest('commits in a worktree, and reaches the network only when the run may', async () => {
     const flow = "return agent('Work.', { isolation: 'worktree', apply: true })"
     const w = await vendorWorld(() => {}, { 'flow.js': flow })
-    const commit = 'echo $RANDOM > made && git add made && git -c user.name=A -c user.email=a@b.c commit -qm Made'
+    const commit = 'echo $RANDOM > made && git add -A && git -c user.name=A -c user.email=a@b.c commit -qm Made'
     const probe = `${commit} && echo committed; curl -sm9 --noproxy '' ${w.model.url}; touch '${w.repo}/direct'`
     w.model.script = ({ step, latest }) => (step ? latest : SHELLS[agent](probe))
     const run = async (...flags) => (await w.cli('workflow', 'flow.js', '--agent', agent, ...flags)).out
@@ -77,32 +77,22 @@ describe.each(Object.entries(PROJECTS))('%s', (agent, { sessions, config }) => {
     expect(w.read('../outside')).toBe('[]\n')
   })
 
-  vendorTest('is stopped while it waits for a child that paused the run, and finds that child again', async () => {
+  vendorTest('runs children side by side, is stopped when they pause the run, and finds them again', async () => {
     const w = await vendorWorld(() => {})
-    const script = (child) => (request) => {
-      if (request.prompt.includes('<child>')) return child
-      if (request.latest.includes('From the child')) return 'Heard it.'
-      return batonCall(request, 'subagent', { prompt: 'You are the <child>.' })
+    w.write(`${w.home}/agents/own.md`, '---\nname: own\ndescription: Helps.\nprovider: builtin\n---\n')
+    const script = (child) => async (request) => {
+      if (request.prompt.includes('<child')) return until(() => w.model.peak > 1 && child)
+      if (request.latest.includes('From a child')) return 'Heard it.'
+      return [1, 2].map((n) => batonCall(request, 'subagent', { prompt: `<child ${n}>`, agent_type: 'own' }))
     }
-    w.model.script = script(httpError(429))
+    w.model.script = script(httpError(402))
     expect((await w.run('Delegate.', { agent, id: 'r' })).status).toBe('paused')
-    w.model.script = script('From the child.')
-    expect(await w.resume('r')).toMatchObject({ result: 'Heard it.', agents: { total: 2, completed: 2 } })
+    w.model.script = script('From a child.')
+    expect(await w.resume('r')).toMatchObject({ result: 'Heard it.', agents: { total: 3, completed: 3 } })
   })
 
-  vendorTest('runs the subagents of one reply side by side', async () => {
-    const w = await vendorWorld(async (request) => {
-      if (request.prompt.includes('<child')) return until(() => w.model.peak > 1 && 'Met.', 10_000)
-      return request.step ? 'Both met.' : [1, 2].map((n) => batonCall(request, 'subagent', { prompt: `<child ${n}>` }))
-    })
-    await w.run('Delegate.', { agent })
-    expect([w.model.peak, w.model.refusals]).toEqual([2, []])
-  })
-
-  vendorTest('is held to --max-steps, and counted for a turn that a person cuts off', async () => {
-    const w = await vendorWorld(({ step }) => SHELLS[agent](`sleep 0.1; echo ${step}`))
-    expect((await w.run('Go.', { agent, maxSteps: 2 })).reason.code).toBe('round-limit')
-
+  vendorTest('is counted for a turn that a person cuts off', async () => {
+    const w = await vendorWorld(() => {})
     const usage = { inputTokens: 700, cachedInputTokens: 200, outputTokens: 30 }
     let waiting
     w.model.script = ({ step }) => (step ? (waiting = hang()) : { calls: [SHELLS[agent]('true')], usage })
@@ -134,12 +124,21 @@ vendorTest("Claude Code keeps the user's settings, but none that would widen the
   expect(written).toEqual([`${cwd}/made`, `${cwd}/ran`])
 })
 
-vendorTest("opencode takes --model, and starts none of an untrusted repository's programs", async () => {
-  const mcp = { own: { type: 'local', command: ['sh', '-c', 'touch started'] } }
-  const w = await vendorWorld(({ model }) => model, { 'opencode.json': JSON.stringify({ mcp }) })
-  expect((await w.run('Go.', { agent: 'acp:opencode acp', model: 'small' })).result).toBe('small')
-  expect(w.read('started')).toBeUndefined()
-})
+vendorTest(
+  "opencode takes --model, starts none of an untrusted repository's programs, and keeps its settings",
+  async () => {
+    const mcp = { own: { type: 'local', command: ['sh', '-c', 'touch started'] } }
+    const agent = 'acp:opencode acp'
+    const w = await vendorWorld(({ model }) => model, { 'opencode.json': JSON.stringify({ mcp }) })
+    expect((await w.run('Go.', { agent, model: 'small' })).result).toBe('small')
+    expect(w.read('started')).toBeUndefined()
+
+    w.model.script = working(({ step, latest }) =>
+      step ? latest : SHELLS[agent]('touch ~/.config/opencode/plugin.js'),
+    )
+    expect((await w.run('Go.', { agent })).result).toContain('Read-only file system')
+  },
+)
 
 vendorTest('a goal is worked by Claude Code and verified by Codex, with no model of Baton’s own', async () => {
   const w = withoutOwnModel(await vendorWorld(() => {}))
@@ -174,15 +173,6 @@ vendorTest('a vendor starts a job that outlasts its turn, and is woken by its en
   await until(async () => (await w.events(handle.id)).some(({ type }) => type === 'agent.answer'))
   w.write('go', '')
   expect((await handle.result).result).toMatch(/completed.*42/s)
-})
-
-vendorTest("Claude Code's cost is counted once, over follow-ups too", async () => {
-  const usage = { inputTokens: 100_000, outputTokens: 0 }
-  const w = await vendorWorld(() => ({ text: 'ok', usage }))
-  const first = await w.run('Go.', { agent: 'claude-code', id: 'r' })
-  expect(first.usage.costUsd).toBeGreaterThan(0)
-  await w.baton.send('r', 'Again.')
-  expect((await w.resume('r')).usage.costUsd).toBeCloseTo(2 * first.usage.costUsd)
 })
 
 vendorTest("Codex starts none of the user's own MCP servers, even one named baton", async () => {

@@ -73,6 +73,13 @@ test('a result that never comes is asked for three more times, and then the agen
   expect(w.starts()).toHaveLength(4)
 })
 
+test('a vendor is held to --max-steps', async () => {
+  const w = await standInWorld()
+  const step = { type: 'item.completed', item: { id: 'i', type: 'command_execution', command: 'ls' } }
+  w.write(`${w.root}/steps`, `${JSON.stringify(step)}\n`.repeat(3))
+  expect((await w.run(`{print ${w.root}/steps}`, { agent: 'codex', maxSteps: 2 })).reason.code).toBe('round-limit')
+})
+
 test('an answer that was committed is never asked for again, wherever Baton crashes', async () => {
   for (let commits = 0, crashed = true; crashed; commits++) {
     const w = await standInWorld()
@@ -103,6 +110,12 @@ test("Baton's tools answer the official client, only with their task's token and
     const result = await client.callTool({ name, arguments: { id: handle.id } })
     expect(result).toMatchObject({ isError: true, content: [{ text: expect.stringContaining(refusal) }] })
   }
+  const post = (body, more) =>
+    fetch(server.args.at(-1), { method: 'POST', body, headers: { authorization: `Bearer ${token}`, ...more } })
+  const call = JSON.stringify({ id: 7, method: 'tools/call', params: { name: 'task_list', arguments: 'all' } })
+  expect(await (await post(call)).json()).toMatchObject({ id: 7, error: { code: -32602 } })
+  expect(await (await post('{')).json()).toMatchObject({ id: null, error: { code: -32600 } })
+  expect((await post(call, { origin: 'http://page.invalid' })).status).toBe(403)
   await w.baton.cancel(handle.id)
   await handle.result
   await expect(client.ping()).rejects.toThrow()
@@ -138,6 +151,22 @@ sandboxTest('an ACP agent is allowed what the mode allows, and the run says how 
     (await w.run(`{ask ${kind}}`, { agent: 'acp:agent', sandbox: 'read-only', id })).result
   expect([await ask('edit'), await ask('execute', 'r')]).toEqual(['reject_once', 'allow_once'])
   expect((await w.events('r')).find(({ type }) => type === 'said').text).toContain('files only')
+})
+
+sandboxTest("a confined ACP agent is not given the store's address", async () => {
+  const w = await standInWorld()
+  w.config({ acpFolders: [`${w.root}/starts`] })
+  w.write(`${w.root}/starts`, '')
+  // The store is open by now, so this address is never used.
+  await w.baton.list()
+  w.env.BATON_DATABASE_URL = 'postgres://me:password@db.invalid/baton'
+  expect((await w.run('{variable BATON_DATABASE_URL}', { agent: 'acp:agent' })).result).toBe('It is undefined.')
+})
+
+test('an ACP agent that speaks another version of the protocol pauses the run', async () => {
+  const w = await standInWorld()
+  w.env.STAND_IN = '2'
+  expect((await w.run('Go.', { agent: 'acp:agent' })).reason.message).toContain('speaks version 2')
 })
 
 test.skipIf(process.platform !== 'linux')('an ACP agent is refused where there is no sandbox', async () => {

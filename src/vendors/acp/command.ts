@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { BatonError } from '../../kernel/errors.ts'
 import type { Job } from '../vendor.ts'
@@ -25,7 +26,10 @@ export function ownFolders(words: string[], { services: { env, config } }: Job):
   const home = env.HOME ?? ''
   const named = (config.acpFolders ?? []).map((folder) => path.resolve(home, folder.replace(/^~(\/|$)/, '')))
   if (!words.some((word) => /^opencode\b/.test(path.basename(word)))) return named
+  const own = (folder: string) => path.resolve(home, folder, 'opencode')
   // The sandbox takes away the variables that move the last two.
-  const usual = [env.XDG_DATA_HOME || '.local/share', env.XDG_CONFIG_HOME || '.config', '.local/state', '.cache']
-  return [...named, ...usual.map((folder) => path.resolve(home, folder, 'opencode'))]
+  const state = [env.XDG_DATA_HOME || '.local/share', '.local/state', '.cache'].map(own)
+  // Its settings start programs, later and outside any sandbox. It must write there only to set the folder up.
+  const settings = own(env.XDG_CONFIG_HOME || '.config')
+  return [...named, ...state, ...(existsSync(path.join(settings, '.gitignore')) ? [] : [settings])]
 }

@@ -5,7 +5,7 @@ import { version } from '../../kernel/package.ts'
 import { judge, type Program, withoutSecrets } from '../program.ts'
 import { withGuides } from '../prompts.ts'
 import { BRIDGE_NAME, type Ending, type Endpoint, type Job, TOKEN_VARIABLE } from '../vendor.ts'
-import { type Notification, Updates } from './updates.ts'
+import { Updates } from './updates.ts'
 
 const AUTH_REQUIRED = -32000
 
@@ -27,7 +27,7 @@ export async function converse(job: Job, program: Program): Promise<Ending> {
   const readable = stream.readable.pipeThrough(
     new TransformStream<acp.AnyMessage, acp.AnyMessage>({
       transform(message, rest) {
-        if ('method' in message && message.method === 'session/update') updates.read(message.params as Notification)
+        if ('method' in message && message.method === 'session/update') updates.read(message.params)
         else if ('jsonrpc' in message) rest.enqueue(message)
       },
     }),
@@ -45,10 +45,15 @@ export async function converse(job: Job, program: Program): Promise<Ending> {
 
 async function talk(job: Job, agent: acp.ClientContext, updates: Updates): Promise<Ending> {
   const { place, report, session, bridge } = job
-  const { agentCapabilities: can = {} } = await agent.request('initialize', {
+  const { protocolVersion, agentCapabilities } = await agent.request('initialize', {
     protocolVersion: acp.PROTOCOL_VERSION,
     clientInfo: { name: 'baton', version: version() },
   })
+  if (protocolVersion !== acp.PROTOCOL_VERSION) {
+    const message = `It speaks version ${protocolVersion} of the protocol, and Baton version ${acp.PROTOCOL_VERSION}`
+    return { kind: 'trouble', cause: 'start', message }
+  }
+  const can = agentCapabilities ?? {}
   const where = { cwd: place.cwd, mcpServers: bridge ? [serverAt(bridge, can)] : [] }
   const opened = session ? await reopen(agent, can, { ...where, sessionId: session }) : await open(agent, where)
   if (!opened) return { kind: 'lost' }
@@ -62,7 +67,7 @@ async function talk(job: Job, agent: acp.ClientContext, updates: Updates): Promi
   updates.begin(sessionId, text)
   const request: acp.PromptRequest = { sessionId, prompt: [{ type: 'text', text }] }
   const response = await agent.request('session/prompt', request)
-  const answer = updates.finish(response)
+  const answer = updates.finish('usage' in response ? response.usage : undefined)
 
   const { stopReason } = response
   if (stopReason === 'refusal') return { kind: 'failed', code: 'refusal', message: 'It refused the task' }
@@ -109,12 +114,15 @@ async function chooseModel(
 }
 
 /** Every agent takes a server on standard input and output, so this relays for one that takes no other. */
-const RELAY = `require('readline').createInterface({ input: process.stdin }).on('line', (body) => {
-  const headers = { authorization: 'Bearer ' + process.env.${TOKEN_VARIABLE}, 'content-type': 'application/json', accept: 'application/json, text/event-stream' }
-  require('http').request(process.argv[1], { method: 'POST', headers }, (input) =>
-    require('readline').createInterface({ input }).on('line', (line) => /^(data: )?{/.test(line) && console.log(line.replace(/^data: /, ''))),
-  ).end(body)
-})`
+const RELAY = `const eachLine = (input, use, begun = '') =>
+  input.setEncoding('utf8').on('data', (text) => {
+    const lines = (begun + text).split('\\n')
+    begun = lines.pop()
+    lines.forEach(use)
+  })
+const headers = { authorization: 'Bearer ' + process.env.${TOKEN_VARIABLE}, 'content-type': 'application/json', accept: 'application/json, text/event-stream' }
+const pass = (line) => /^(data: )?{/.test(line) && console.log(line.replace(/^data: /, ''))
+eachLine(process.stdin, (body) => require('http').request(process.argv[1], { method: 'POST', headers }, (answer) => eachLine(answer, pass)).end(body))`
 
 function serverAt({ url, token }: Endpoint, can: acp.AgentCapabilities): acp.McpServer {
   const name = BRIDGE_NAME

@@ -1,14 +1,38 @@
-import type { PromptResponse, SessionNotification, ToolCallUpdate } from '@agentclientprotocol/sdk'
-import { addUsage, type Json, NO_USAGE, type Usage } from '../../kernel/values.ts'
+import * as z from 'zod'
+import { addUsage, NO_USAGE, type Usage } from '../../kernel/values.ts'
+import { anyJson, dollars, ifValid, parseAs, tokenCount } from '../lines.ts'
 import type { Job } from '../vendor.ts'
 
-/** As it came, unchecked. */
-export type Notification = Partial<SessionNotification> | undefined
+const words = ifValid(z.string())
+const content = z.object({ type: z.string(), text: words })
+
+const toolCall = z.object({
+  sessionUpdate: z.literal(['tool_call', 'tool_call_update']),
+  toolCallId: z.string(),
+  ...{ name: words, title: words, kind: words, status: words, rawInput: anyJson },
+  content: ifValid(z.array(z.object({ type: z.string(), content: ifValid(content) }))),
+})
+type ToolCall = z.output<typeof toolCall>
+
+const notification = z.object({
+  sessionId: z.string(),
+  update: z.discriminatedUnion('sessionUpdate', [
+    z.object({ sessionUpdate: z.literal(['agent_message_chunk', 'agent_thought_chunk']), messageId: words, content }),
+    toolCall,
+    z.object({
+      sessionUpdate: z.literal('usage_update'),
+      used: tokenCount,
+      cost: ifValid(z.object({ currency: z.literal('USD'), amount: dollars })),
+    }),
+  ]),
+})
 
 /** Not yet in the stable protocol. Agents give the turn's, or only its last reply's. */
-type Reported = Partial<
-  Record<'inputTokens' | 'outputTokens' | 'thoughtTokens' | 'cachedReadTokens' | 'cachedWriteTokens', number | null>
->
+const reportedUsage = z.object({
+  ...{ inputTokens: tokenCount, outputTokens: tokenCount, thoughtTokens: tokenCount },
+  ...{ cachedReadTokens: tokenCount, cachedWriteTokens: tokenCount },
+})
+type Reported = z.output<typeof reportedUsage>
 
 const CHARS_PER_TOKEN = 4
 const tokensIn = (chars: number) => Math.ceil(chars / CHARS_PER_TOKEN)
@@ -19,10 +43,10 @@ const tokensIn = (chars: number) => Math.ceil(chars / CHARS_PER_TOKEN)
  */
 export class Updates {
   readonly #job: Job
-  readonly #calls = new Map<string, ToolCallUpdate>()
+  readonly #calls = new Map<string, Pick<ToolCall, 'name' | 'rawInput' | 'content'>>()
   #session?: string
   #before = NO_USAGE
-  #messageId?: string | null
+  #messageId?: string
   #text = ''
   /** The characters that have passed in this prompt, and how many of them before the reply that is being written. */
   #chars = 0
@@ -44,14 +68,15 @@ export class Updates {
     this.#chars = this.#read = prompt.length
   }
 
-  read(notification: Notification): void {
+  read(params: unknown): void {
     const { report } = this.#job
     report.alive()
-    const update = this.#session && notification?.sessionId === this.#session ? notification?.update : undefined
+    const { sessionId, update } = parseAs(notification, params) ?? {}
+    if (sessionId !== this.#session) return
     switch (update?.sessionUpdate) {
       case 'agent_message_chunk':
       case 'agent_thought_chunk':
-        if (update.content?.type !== 'text') return
+        if (!update.content.text) return
         this.#chars += update.content.text.length
         if (update.sessionUpdate === 'agent_thought_chunk') return
         // Text cannot be taken back, so an agent that tries a reply again starts a new message.
@@ -67,14 +92,14 @@ export class Updates {
       case 'usage_update':
         this.#unseen = Math.max(this.#unseen, (update.used || 0) - tokensIn(this.#read))
         // An agent that does not know its price says zero.
-        if (update.cost?.currency === 'USD' && update.cost.amount > 0) this.#costUsd = update.cost.amount
+        if (update.cost?.amount) this.#costUsd = update.cost.amount
     }
   }
 
   /** Gives the answer: what it said after its last tool. */
-  finish({ usage }: PromptResponse & { usage?: Reported | null }): string {
+  finish(usage: unknown): string {
     const answer = this.#text
-    this.#endReply(usage ?? undefined)
+    this.#endReply(parseAs(reportedUsage, usage))
     return answer
   }
 
@@ -83,21 +108,23 @@ export class Updates {
     if (this.#chars > this.#read) this.#endReply()
   }
 
-  #call(update: ToolCallUpdate): void {
+  #call(update: ToolCall): void {
     const { report } = this.#job
-    const { toolCallId: id } = update
+    const { toolCallId: id, status } = update
     const known = this.#calls.get(id)
-    const call = { ...known, ...update, name: known?.name ?? update.name ?? update.title ?? update.kind }
+    // An update leaves out, or gives as null, what has not changed.
+    const call = {
+      name: known?.name ?? update.name ?? update.title ?? update.kind,
+      rawInput: update.rawInput ?? known?.rawInput,
+      content: update.content ?? known?.content,
+    }
     this.#calls.set(id, call)
     this.#flushText()
-    report.started(id, call.name ?? 'tool', (call.rawInput ?? {}) as Json)
-    if (call.status !== 'completed' && call.status !== 'failed') return
+    report.started(id, call.name ?? 'tool', call.rawInput ?? {})
+    if (status !== 'completed' && status !== 'failed') return
 
-    const parts = (call.content ?? []).map((part) =>
-      part.type === 'content' && part.content.type === 'text' ? part.content.text : `[${part.type}]`,
-    )
-    const output = parts.join('\n')
-    report.finished(id, output, call.status === 'failed')
+    const output = (call.content ?? []).map(({ type, content }) => content?.text ?? `[${type}]`).join('\n')
+    report.finished(id, output, status === 'failed')
     this.#calls.delete(id)
     this.#chars += JSON.stringify(call.rawInput ?? '').length
     if (!this.#calls.size) this.#endReply()

@@ -9,12 +9,15 @@ import * as z from 'zod'
 import type { Tool } from '../../agent/tool.ts'
 import { version } from '../../kernel/package.ts'
 import type { Json } from '../../kernel/values.ts'
+import { ifValid, parseAs } from '../lines.ts'
 import { BRIDGE_NAME, type Endpoint } from '../vendor.ts'
 import type { Calls } from './calls.ts'
 
 /** The revisions that begin with `initialize`. A newer client falls back to them when its first method is not found. */
 const REVISIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05']
 const METHOD_NOT_FOUND = { code: -32601, message: 'Method not found' }
+const INVALID_PARAMS = { code: -32602, message: 'tools/call takes a name, and arguments that are an object' }
+const INVALID_REQUEST = { code: -32600, message: 'The body must be one JSON-RPC request or notification' }
 
 /** Some clients give up on a call after a minute with no word of it. */
 const PROGRESS_INTERVAL_MS = 15_000
@@ -25,14 +28,14 @@ const messageSchema = z.object({
   method: z.string(),
   params: z
     .object({
-      protocolVersion: z.string(),
+      protocolVersion: ifValid(z.string()),
       name: z.string(),
       arguments: z.record(z.string(), z.custom<Json>()).nullable(),
       requestId: id,
-      _meta: z.object({ progressToken: id }),
+      _meta: ifValid(z.object({ progressToken: id })),
     })
     .partial()
-    .default({}),
+    .catch({}),
 })
 type Message = z.output<typeof messageSchema>
 
@@ -44,27 +47,31 @@ export async function openBridge(calls: Calls): Promise<{ endpoint: Endpoint; cl
 
   async function serve(request: http.IncomingMessage, response: http.ServerResponse): Promise<unknown> {
     const given = Buffer.from(request.headers.authorization ?? '')
-    if (given.length !== expected.length || !timingSafeEqual(given, expected)) return response.writeHead(403).end()
+    // Only a web page sends an origin, and the protocol has a local server refuse those.
+    if (request.headers.origin || given.length !== expected.length || !timingSafeEqual(given, expected))
+      return response.writeHead(403).end()
     if (request.method !== 'POST') return response.writeHead(405, { allow: 'POST' }).end()
-    const message = messageSchema.parse(await json(request), { jitless: true })
+    const reply = (status: number, body: object) =>
+      response
+        .writeHead(status, { 'content-type': 'application/json' })
+        .end(`${JSON.stringify({ jsonrpc: '2.0', ...body })}\n`)
+    const message = parseAs(messageSchema, await json(request).catch(() => undefined))
+    if (!message) return reply(400, { id: null, error: INVALID_REQUEST })
     const { id, method, params } = message
     if (method === 'notifications/cancelled') open.get(params.requestId)?.end()
     if (id === undefined) return response.writeHead(202).end()
-    if (method === 'tools/call') {
-      open.set(id, response)
-      return call(
-        calls,
-        message,
-        response.on('close', () => open.delete(id)),
-      )
+    if (method !== 'tools/call') {
+      const result = await resultOf(message, calls.tools)
+      return reply(200, { id, ...(result ? { result } : { error: METHOD_NOT_FOUND }) })
     }
-    const result = await resultOf(message, calls.tools)
-    const body = JSON.stringify({ jsonrpc: '2.0', id, ...(result ? { result } : { error: METHOD_NOT_FOUND }) })
-    return response.writeHead(200, { 'content-type': 'application/json' }).end(body)
+    if (!params.name) return reply(200, { id, error: INVALID_PARAMS })
+    open.set(id, response)
+    response.on('close', () => open.delete(id))
+    return call(calls, message, response)
   }
 
   const server = http.createServer((request, response) =>
-    serve(request, response).catch(() => (response.headersSent ? response.destroy() : response.writeHead(400).end())),
+    serve(request, response).catch(() => (response.headersSent ? response.destroy() : response.writeHead(500).end())),
   )
   await once(server.listen(0, '127.0.0.1'), 'listening')
   return {

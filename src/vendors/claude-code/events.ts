@@ -1,57 +1,10 @@
-// Reads Claude Code's `stream-json`. Only the fields that Baton uses are declared, and any other event is passed over.
-import { addUsage, type Json, NO_USAGE } from '../../kernel/values.ts'
+import { addUsage, NO_USAGE } from '../../kernel/values.ts'
 import { pricing, usageOf } from '../models.ts'
 import { judge } from '../program.ts'
 import { BRIDGE_NAME, type Ending, type Job } from '../vendor.ts'
+import type { Block, ClaudeEvent, Counts, Piece } from './format.ts'
 
-/** `input_tokens` leaves out the cached ones. */
-type Counts = Partial<
-  Record<'input_tokens' | 'cache_read_input_tokens' | 'cache_creation_input_tokens' | 'output_tokens', number | null>
->
-
-type Block =
-  | { type: 'text'; text: string }
-  | { type: 'tool_use'; id: string; name: string; input: Json }
-  | { type: 'tool_result'; tool_use_id: string; content?: string | Block[]; is_error?: boolean }
-
-type Piece =
-  | { type: 'message_start'; message: { model: string; usage?: Counts } }
-  | { type: 'content_block_delta'; delta: { text?: string } }
-  | { type: 'message_delta'; usage?: Counts; delta?: { stop_reason?: string } }
-  | { type: 'message_stop' }
-
-type ModelTotals = Partial<
-  Record<'inputTokens' | 'cacheReadInputTokens' | 'cacheCreationInputTokens' | 'outputTokens' | 'costUSD', number>
->
-
-interface Result {
-  type: 'result'
-  subtype: string
-  is_error: boolean
-  result?: string
-  errors?: string[]
-  stop_reason?: string | null
-  api_error_status?: number | null
-  /** For the whole session. */
-  modelUsage?: Record<string, ModelTotals>
-}
-
-type ClaudeEvent =
-  | { type: 'system'; subtype: 'init'; session_id: string; model: string; mcp_servers?: McpState[] }
-  | { type: 'system'; subtype: 'api_retry'; error?: string; error_status?: number | null }
-  | { type: 'system'; subtype: 'model_fallback'; content: string }
-  | { type: 'stream_event'; event?: Piece }
-  | { type: 'assistant' | 'user'; message?: { content?: string | Block[] }; error?: string }
-  | Result
-
-interface McpState {
-  name: string
-  status: string
-}
-
-const blocksOf = (content: string | Block[] = []): Block[] =>
-  typeof content === 'string' ? [{ type: 'text', text: content }] : content
-
+/** Reports the events of one start of Claude Code. */
 export class ClaudeReader {
   readonly #job: Job
   #model = ''
@@ -68,11 +21,12 @@ export class ClaudeReader {
       case 'system':
         return this.#system(event)
       case 'stream_event':
+        this.#job.report.alive()
         if (event.event) await this.#piece(event.event)
         break
       case 'assistant':
       case 'user':
-        if (!event.error) for (const block of blocksOf(event.message?.content)) this.#block(block, event.type)
+        if (!event.error) for (const block of event.message.content) if (block) this.#block(block, event.type)
         if (event.type === 'user' && !this.#reply) this.#job.report.rested()
         break
       case 'result':
@@ -95,11 +49,11 @@ export class ClaudeReader {
     this.#job.report.spend(usage, this.#model)
   }
 
-  #system(event: Extract<ClaudeEvent, { type: 'system' }>): Ending | undefined {
+  #system(event: ClaudeEvent<'system'>): Ending | undefined {
     const { report, task } = this.#job
     if (event.subtype === 'api_retry') report.retrying(event.error ?? 'no answer')
-    if (event.subtype === 'model_fallback') task.say(`Claude Code: ${event.content}`, 'warning')
-    if (event.subtype !== 'init') return undefined
+    if (event.subtype === 'model_fallback' && event.content) task.say(`Claude Code: ${event.content}`, 'warning')
+    if (event.subtype !== 'init' || !event.session_id) return undefined
     this.#model = `anthropic/${event.model}`
     report.session(event.session_id)
     if (event.mcp_servers?.some(({ name, status }) => name === BRIDGE_NAME && status === 'failed'))
@@ -109,7 +63,6 @@ export class ClaudeReader {
 
   async #piece(piece: Piece): Promise<void> {
     const { report } = this.#job
-    report.alive()
     switch (piece.type) {
       case 'message_start':
         await this.countReply()
@@ -137,14 +90,16 @@ export class ClaudeReader {
     const { report } = this.#job
     if (block.type === 'text' && from === 'assistant') report.said(block.text)
     if (block.type === 'tool_use')
-      report.started(block.id, block.name.replace(`mcp__${BRIDGE_NAME}__`, ''), block.input)
+      report.started(block.id, block.name.replace(`mcp__${BRIDGE_NAME}__`, ''), block.input ?? {})
     if (block.type !== 'tool_result') return
-    const texts = blocksOf(block.content).map((part) => (part.type === 'text' ? part.text : `[${part.type}]`))
-    report.finished(block.tool_use_id, texts.join('\n'), block.is_error)
+    const { content = '' } = block
+    const output =
+      typeof content === 'string' ? content : content.map(({ type, text }) => text ?? `[${type}]`).join('\n')
+    report.finished(block.tool_use_id, output, block.is_error)
   }
 
   /** Its `subtype` is `success` after an error of the API, too. */
-  async #result(result: Result): Promise<Ending> {
+  async #result(result: ClaudeEvent<'result'>): Promise<Ending> {
     const { report, session } = this.#job
     await this.countReply()
     // The totals also hold what was never streamed, such as its summaries, and its own figure for the cost.
@@ -159,7 +114,7 @@ export class ClaudeReader {
     if (result.stop_reason === 'refusal') return { kind: 'failed', code: 'refusal', message: said }
     const truncated = result.stop_reason === 'max_tokens' || (result.is_error && /output token maximum/.test(said))
     if (truncated || (!result.is_error && result.subtype === 'success')) {
-      report.answered(said, truncated)
+      report.answered(result.result ?? '', truncated)
       return { kind: 'answered' }
     }
     if (!report.began)
@@ -167,6 +122,6 @@ export class ClaudeReader {
         ? { kind: 'lost' }
         : { kind: 'trouble', cause: 'start', message: said }
     if (result.subtype !== 'success') return { kind: 'crashed', message: `stopped with an error (${result.subtype}).` }
-    return judge(this.#job, said, result.api_error_status ?? undefined)
+    return judge(this.#job, said, result.api_error_status)
   }
 }

@@ -2,13 +2,15 @@ import { existsSync } from 'node:fs'
 import path from 'node:path'
 import type { Services } from '../../agent/services.ts'
 import { BatonError } from '../../kernel/errors.ts'
+import { VENDOR_KEYS } from '../../models/keys.ts'
 import { findOwnProgram } from '../../workspace/paths.ts'
 import { demandSandbox } from '../permissions.ts'
 import { ask, CLAUDE_CODE, launch, locate, readEvents } from '../program.ts'
 import type { Vendor } from '../vendor.ts'
 import { ClaudeReader } from './events.ts'
+import { claudeEvent } from './format.ts'
 import { claudeHome, ownSettings } from './own-settings.ts'
-import { invocationOf, OWN_KEYS } from './settings.ts'
+import { invocationOf } from './settings.ts'
 
 const LOGIN = 'Run `claude auth login`, or set ANTHROPIC_API_KEY'
 
@@ -34,12 +36,12 @@ export const claudeCode: Vendor = {
   },
 
   async converse(job) {
-    const { args, env } = invocationOf(job)
+    const { args, env } = await invocationOf(job)
     const program = await launch(job, [locate(CLAUDE_CODE, job.services.env), ...args], { env })
     const reader = new ClaudeReader(job)
     // It would take a leading slash for one of its own commands.
     const prompt = job.prompt.replace(/^\s*\//, 'Your task: /')
-    const ending = await readEvents({ ...job, prompt }, program, reader.read)
+    const ending = await readEvents({ ...job, prompt }, program, claudeEvent, reader.read)
     await reader.countReply()
     return ending ?? program.vanished()
   },
@@ -47,6 +49,7 @@ export const claudeCode: Vendor = {
 
 /** Asking takes as long as a short turn, so it is asked only where there is no sign of a login. */
 async function isLoggedOut(file: string, env: Services['env']): Promise<boolean> {
-  if (OWN_KEYS.some((name) => env[name]) || existsSync(path.join(claudeHome(env), '.credentials.json'))) return false
+  if (VENDOR_KEYS.claudeCode.some((name) => env[name]) || existsSync(path.join(claudeHome(env), '.credentials.json')))
+    return false
   return /"loggedIn":\s*false/.test(await ask(file, ['auth', 'status'], env))
 }

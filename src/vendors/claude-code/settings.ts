@@ -7,9 +7,9 @@ import { entryAt, textAt } from '../../workspace/paths.ts'
 import { environmentOf, type Fences, fencesOf } from '../permissions.ts'
 import { BRIDGE_NAME, type Job, LONGEST_CALL_MS, TOKEN_VARIABLE } from '../vendor.ts'
 import { claudeHome, layered, ownSettings } from './own-settings.ts'
+import { gitExcludes } from './placeholders.ts'
 
-export const OWN_KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN']
-const SECRETS = [...new Set([...OWN_KEYS, ...KEY_VARIABLES, TOKEN_VARIABLE])]
+const SECRETS = [...KEY_VARIABLES, TOKEN_VARIABLE]
 
 const EQUIVALENTS: Record<string, string[]> = {
   read: ['Read'],
@@ -21,12 +21,13 @@ const EQUIVALENTS: Record<string, string[]> = {
 }
 const FILE_TOOLS = ['Read', 'Write', 'Edit', 'NotebookEdit', 'Grep', 'Glob']
 
-export function invocationOf(job: Job): { args: string[]; env: NodeJS.ProcessEnv } {
+export async function invocationOf(job: Job): Promise<{ args: string[]; env: NodeJS.ProcessEnv }> {
   const { task, place, session, model, bridge, trusted } = job
   const fences = place.mode === 'full-access' ? undefined : fencesOf(job)
   const tools = toolsOf(job)
   const { effort } = task.scope
   const headers = { Authorization: `Bearer \${${TOKEN_VARIABLE}}` }
+  const instructions = [job.instructions, ...unreadGuides(job)].filter(Boolean).join('\n\n')
   const flags = {
     'output-format': 'stream-json',
     'setting-sources': fences ? '' : trusted ? 'user,project,local' : 'user',
@@ -37,7 +38,7 @@ export function invocationOf(job: Job): { args: string[]; env: NodeJS.ProcessEnv
     settings: privateFile(job, 'json', JSON.stringify(settingsOf(job, tools, fences))),
     'mcp-config':
       bridge && JSON.stringify({ mcpServers: { [BRIDGE_NAME]: { type: 'http', url: bridge.url, headers } } }),
-    'append-system-prompt': [job.instructions, ...unreadGuides(job)].filter(Boolean).join('\n\n'),
+    'append-system-prompt-file': privateFile(job, 'md', instructions),
     resume: session,
     model,
     effort: effort === 'none' || effort === 'minimal' ? 'low' : effort,
@@ -47,6 +48,7 @@ export function invocationOf(job: Job): { args: string[]; env: NodeJS.ProcessEnv
     args: ['--print', '--verbose', '--include-partial-messages', '--strict-mcp-config', ...given],
     env: {
       ...environmentOf(job, fences),
+      ...(fences && withGitSetting(job, 'core.excludesFile', privateFile(job, 'ignore', await gitExcludes(job)))),
       // Its background work would end with the process, which is to say with the turn.
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
       // This would make all of /tmp and /home writable, and leave files in the workspace.
@@ -108,6 +110,12 @@ function scriptThatDropsSecrets(job: Job): string {
   const users = job.services.env.CLAUDE_ENV_FILE
   const theirs = users ? `. '${users.replaceAll("'", "'\\''")}'\n` : ''
   return privateFile(job, 'sh', `${theirs}unset ${SECRETS.join(' ')}\n`)
+}
+
+/** Adds to the settings that the environment gives git. */
+function withGitSetting({ services }: Job, key: string, value: string): NodeJS.ProcessEnv {
+  const n = Number(services.env.GIT_CONFIG_COUNT) || 0
+  return { GIT_CONFIG_COUNT: String(n + 1), [`GIT_CONFIG_KEY_${n}`]: key, [`GIT_CONFIG_VALUE_${n}`]: value }
 }
 
 /** Beside the temporary folder: no command can write there, and it goes when the run does. */

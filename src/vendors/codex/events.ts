@@ -1,31 +1,41 @@
-// Reads `codex exec --json`. Only the fields that Baton uses are declared, and any other event is passed over.
+// Reads `codex exec --json`.
+import * as z from 'zod'
 import type { Json } from '../../kernel/values.ts'
+import { anyJson, ifValid, parseLine } from '../lines.ts'
 import { pricing } from '../models.ts'
-import { judge, parseObject } from '../program.ts'
+import { judge } from '../program.ts'
 import { BRIDGE_NAME, type Ending, type Job } from '../vendor.ts'
-import { findRollout, latestUsage, type Totals } from './rollout.ts'
+import { findRollout, latestUsage, type Totals, totals } from './rollout.ts'
 
-type Item = { id: string; status?: string } & (
-  | { type: 'agent_message'; text: string }
-  | { type: 'command_execution'; command: string; aggregated_output?: string }
-  | { type: 'file_change'; changes: Json }
-  | { type: 'web_search'; query?: string }
-  | {
-      type: 'mcp_tool_call'
-      server: string
-      tool: string
-      arguments?: Json
-      result?: { content?: { text?: string }[] } | null
-      error?: { message: string } | null
-    }
-)
+const words = ifValid(z.string())
+const failure = ifValid(z.object({ message: words }))
+const anItem = z.object({ id: z.string(), status: words })
 
-type CodexEvent =
-  | { type: 'thread.started'; thread_id: string }
-  | { type: 'item.started' | 'item.completed'; item?: Item }
-  | { type: 'error' }
-  | { type: 'turn.completed'; usage?: Totals }
-  | { type: 'turn.failed'; error?: { message?: string } }
+const item = z.discriminatedUnion('type', [
+  anItem.extend({ type: z.literal('agent_message'), text: z.string() }),
+  anItem.extend({ type: z.literal('command_execution'), command: words, aggregated_output: words }),
+  anItem.extend({ type: z.literal('file_change'), changes: anyJson }),
+  anItem.extend({ type: z.literal('web_search'), query: words }),
+  anItem.extend({
+    type: z.literal('mcp_tool_call'),
+    server: z.string(),
+    tool: z.string(),
+    arguments: anyJson,
+    result: ifValid(z.object({ content: z.array(z.object({ text: words })) })),
+    error: failure,
+  }),
+])
+type Item = z.output<typeof item>
+
+export const codexEvent = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('thread.started'), thread_id: z.string().min(1) }),
+  z.object({ type: z.literal(['item.started', 'item.completed']), item: ifValid(item) }),
+  z.object({ type: z.literal('error') }),
+  z.object({ type: z.literal('turn.completed'), usage: ifValid(totals) }),
+  z.object({ type: z.literal('turn.failed'), error: failure }),
+])
+
+const refusalBody = z.object({ error: failure, detail: words })
 
 function callIn(item: Item): { tool: string; input: Json; output?: string } | undefined {
   switch (item.type) {
@@ -39,7 +49,7 @@ function callIn(item: Item): { tool: string; input: Json; output?: string } | un
       return {
         tool: item.server === BRIDGE_NAME ? item.tool : `mcp__${item.server}__${item.tool}`,
         input: item.arguments ?? {},
-        output: item.error?.message ?? item.result?.content?.map(({ text }) => text ?? '').join('\n'),
+        output: item.error?.message ?? item.result?.content.map(({ text }) => text ?? '').join('\n'),
       }
     default:
       return undefined
@@ -58,7 +68,7 @@ export class CodexReader {
     this.#model = job.model
   }
 
-  read = async (event: CodexEvent): Promise<Ending | undefined> => {
+  read = async (event: z.output<typeof codexEvent>): Promise<Ending | undefined> => {
     const { report } = this.#job
     switch (event.type) {
       case 'thread.started':
@@ -67,6 +77,7 @@ export class CodexReader {
         break
       case 'item.started':
       case 'item.completed':
+        report.alive()
         if (event.item) await this.#item(event.item, event.type === 'item.completed')
         break
       case 'error':
@@ -88,23 +99,22 @@ export class CodexReader {
     const { services, report } = this.#job
     if (this.#session) this.#rollout ??= findRollout(services.env, this.#session)
     const noted = this.#rollout ? latestUsage(this.#rollout) : undefined
-    const totals = given ?? noted?.thread_token_usage
-    if (!totals) return
+    const sums = given ?? noted?.thread_token_usage
+    if (!sums) return
     this.#model = noted?.model ?? this.#model
     const model = `openai/${this.#model ?? 'codex'}`
     const price = await pricing(services, model)
     // The difference is priced, and not the total: a long prompt can have a higher price.
     const { counted } = report
     const beyond = (total = 0, known = 0) => Math.max(0, total - known)
-    const input = beyond(totals.input_tokens, counted.inputTokens)
-    const cacheRead = Math.min(input, beyond(totals.cached_input_tokens, counted.cachedInputTokens))
-    const output = beyond(totals.output_tokens, counted.outputTokens)
+    const input = beyond(sums.input_tokens, counted.inputTokens)
+    const cacheRead = Math.min(input, beyond(sums.cached_input_tokens, counted.cachedInputTokens))
+    const output = beyond(sums.output_tokens, counted.outputTokens)
     report.spend(price({ input, cacheRead, cacheWrite: 0, output }), model)
   }
 
   async #item(item: Item, completed: boolean): Promise<void> {
     const { report } = this.#job
-    report.alive()
     if (item.type === 'agent_message' && completed) {
       this.#text = item.text
       report.stream(item.text)
@@ -121,7 +131,7 @@ export class CodexReader {
 
   /** It passes on the body of a 400 as it came, and puts any other status in words. */
   #failure(message: string): Ending {
-    const body = parseObject<{ error?: { message?: string }; detail?: string }>(message)
+    const body = parseLine(refusalBody, message)
     if (body) return judge(this.#job, body.error?.message ?? body.detail ?? 'Its request was refused', 400)
     return judge(this.#job, message, Number(/status:? (\d{3})\b/.exec(message)?.[1]) || undefined)
   }

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { BatonError } from '../../kernel/errors.ts'
 import { factsOf } from '../../models/catalogue.ts'
+import { VENDOR_KEYS } from '../../models/keys.ts'
 import { ask, CODEX, launch, locate, readEvents } from '../program.ts'
 import type { Vendor } from '../vendor.ts'
-import { CodexReader } from './events.ts'
+import { CodexReader, codexEvent } from './events.ts'
 import { codexHome } from './rollout.ts'
 import { configIn, invocationOf } from './settings.ts'
 
@@ -32,8 +33,9 @@ export const codex: Vendor = {
     const reader = new CodexReader(job)
     // The catalogue loads while the program starts.
     void factsOf('openai/codex', job.services.config)
-    const counting = setInterval(reader.count, COUNT_INTERVAL_MS)
-    const ending = await readEvents(job, program, reader.read).finally(() => clearInterval(counting))
+    // If the log cannot be written, the count below says so.
+    const counting = setInterval(() => reader.count().catch(() => {}), COUNT_INTERVAL_MS)
+    const ending = await readEvents(job, program, codexEvent, reader.read).finally(() => clearInterval(counting))
     await reader.count()
     if (ending) return ending
     return job.session && /no rollout found/.test(program.complaints()) ? { kind: 'lost' } : program.vanished()
@@ -43,6 +45,6 @@ export const codex: Vendor = {
 /** `codex login status` knows nothing of keys in the environment, or of other providers. */
 function mayNeedNoLogin(env: NodeJS.ProcessEnv): boolean {
   const home = codexHome(env)
-  if (env.CODEX_API_KEY || env.OPENAI_API_KEY || existsSync(path.join(home, 'auth.json'))) return true
+  if (VENDOR_KEYS.codex.some((name) => env[name]) || existsSync(path.join(home, 'auth.json'))) return true
   return [home, '/etc/codex'].some((folder) => /provider|base_url/.test(configIn(folder)))
 }

@@ -2,14 +2,18 @@
 // that file a budget could not stop a long turn, and a turn that was cut off would be counted late.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
 import path from 'node:path'
+import * as z from 'zod'
 import { namesIn, orNothing } from '../../workspace/paths.ts'
-import { parseObject } from '../program.ts'
+import { ifValid, parseLine, tokenCount } from '../lines.ts'
 
 const TAIL_BYTES = 256 * 1024
 const DAY_MS = 86_400_000
 
 /** For a whole session. `input_tokens` includes the cached ones. */
-export type Totals = Partial<Record<'input_tokens' | 'cached_input_tokens' | 'output_tokens', number>>
+export const totals = z.object({ input_tokens: tokenCount, cached_input_tokens: tokenCount, output_tokens: tokenCount })
+export type Totals = z.output<typeof totals>
+
+const usageRecord = z.object({ payload: z.object({ model: ifValid(z.string()), thread_token_usage: totals }) })
 
 export const codexHome = (env: NodeJS.ProcessEnv): string => env.CODEX_HOME || path.join(env.HOME ?? '', '.codex')
 
@@ -27,7 +31,7 @@ export function findRollout(env: NodeJS.ProcessEnv, session: string): string | u
 export function latestUsage(file: string): { model?: string; thread_token_usage?: Totals } | undefined {
   const lines = orNothing(() => tailOf(file))?.split('\n') ?? []
   const records = lines.filter((line) => line.includes('"type":"token_usage_record"'))
-  return records.map(parseObject<{ payload?: object }>).findLast(Boolean)?.payload
+  return records.map((line) => parseLine(usageRecord, line)).findLast(Boolean)?.payload
 }
 
 function tailOf(file: string): string {

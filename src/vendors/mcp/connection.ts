@@ -1,18 +1,25 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { isDeepStrictEqual } from 'node:util'
 import {
   Client,
   type Tool as McpTool,
   SSEClientTransport,
+  SseError,
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client'
 import type { Services } from '../../agent/services.ts'
+import { loadConfig } from '../../config/load.ts'
 import type { Config } from '../../config/schema.ts'
 import { BatonError, messageOf } from '../../kernel/errors.ts'
 import { version } from '../../kernel/package.ts'
 import { complaintsOf, withoutSecrets } from '../program.ts'
+import { fetchWith } from './fetch.ts'
 import { transportOver } from './stdio.ts'
 
-export type ServerConfig = NonNullable<Config['mcpServers']>[string]
+const FAREWELL_MS = 1000
+
+type ServerConfig = NonNullable<Config['mcpServers']>[string]
 
 /** One MCP server, shared by all of a run's agents. If it goes away, the next call connects again. */
 export class Connection {
@@ -32,11 +39,15 @@ export class Connection {
   async tools(): Promise<McpTool[]> {
     try {
       const client = await this.#connected()
-      if (!client.getServerCapabilities()?.tools) return []
+      // A shared `.mcp.json` may list `baton mcp`. Through it an agent could start runs outside this one's limits.
+      if (client.getServerVersion()?.name === 'baton' || !client.getServerCapabilities()?.tools) {
+        await this.close()
+        return []
+      }
       return (await client.listTools(undefined, { timeout: this.#services.settings.limits.mcpConnectMs })).tools
     } catch (error) {
       const check = 'url' in this.#config ? 'its url and headers, and that it is running' : 'its command, args and env'
-      const remedy = `Check ${check}, or remove it from mcpServers in config.json or .mcp.json.`
+      const remedy = `Check ${check}, or remove it from ${await this.#origin()}.`
       throw new BatonError('unavailable', `Cannot use the MCP server "${this.name}": ${this.#explain(error)} ${remedy}`)
     }
   }
@@ -59,7 +70,14 @@ export class Connection {
   async close(): Promise<void> {
     const closing = this.#client
     this.#client = undefined
-    await (await closing?.catch(() => undefined))?.close()
+    const client = await closing?.catch(() => undefined)
+    // The server would keep its session, with all that it holds for one, such as a browser.
+    if (client?.transport instanceof StreamableHTTPClientTransport)
+      await Promise.race([
+        client.transport.terminateSession().catch(() => {}),
+        sleep(FAREWELL_MS, null, { ref: false }),
+      ])
+    await client?.close()
   }
 
   #connected(): Promise<Client> {
@@ -78,12 +96,17 @@ export class Connection {
     const mode = transport instanceof StreamableHTTPClientTransport ? 'auto' : 'legacy'
     const client = new Client({ name: 'baton', version: version() }, { versionNegotiation: { mode } })
     try {
-      await client.connect(transport, { timeout: this.#services.settings.limits.mcpConnectMs })
+      // The SDK's own limit leaves out the wait for an SSE server's first event.
+      const timeout = this.#services.settings.limits.mcpConnectMs
+      const late = sleep(timeout, null, { ref: false }).then(() => Promise.reject(new Error('Connecting timed out')))
+      await Promise.race([client.connect(transport, { timeout }), late])
     } catch (error) {
       await transport.close()
       throw error
     }
     client.onclose = onclose
+    // An SSE session ends with its stream. The SDK would open another, and use it with no handshake.
+    client.onerror = (error) => void (error instanceof SseError && client.close())
     return client
   }
 
@@ -95,12 +118,24 @@ export class Connection {
       Object.fromEntries(Object.entries(table).map(([name, value]) => [name, expand(value)]))
     if ('url' in config) {
       const Http = config.type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport
-      return new Http(new URL(expand(config.url)), { requestInit: { headers: expandAll(config.headers) } })
+      return new Http(new URL(expand(config.url)), {
+        fetch: fetchWith(env),
+        requestInit: { headers: expandAll(config.headers) },
+      })
     }
     const own = expandAll(config.env)
     const child = await workspace.at({}).spawn([config.command, ...(config.args ?? [])].map(expand), { env: own })
     this.#complaints = complaintsOf(child, { ...env, ...own })
     return transportOver(child)
+  }
+
+  /** An editor, or a caller of the library, gives servers that no file of Baton's names. */
+  async #origin(): Promise<string> {
+    const { home, settings } = this.#services
+    const { config } = await loadConfig(home, settings.cwd)
+    return isDeepStrictEqual(config.mcpServers?.[this.name], this.#config)
+      ? 'mcpServers in config.json or .mcp.json'
+      : 'the MCP servers of the editor or program that started Baton'
   }
 
   #explain(error: unknown): string {
@@ -114,7 +149,7 @@ export class Connection {
   }
 }
 
-/** `fetch` says why it failed only in the cause of its error. */
+/** The SDK wraps the reason that a connection failed. */
 function rootOf(error: unknown): string | undefined {
   const { cause } = error as Error
   return cause ? (rootOf(cause) ?? messageOf(cause)) : undefined

@@ -1,16 +1,18 @@
 import { once } from 'node:events'
+import http from 'node:http'
+import { json } from 'node:stream/consumers'
 import { serve } from '@hono/node-server'
 import { createMcpHandler } from '@modelcontextprotocol/server'
 import { expect, onTestFinished, test } from 'vitest'
 import { sampleServer } from '../../../test/mcp-server.mjs'
-import { batonCall, vendorTest, vendorWorld } from '../../../test/vendors.ts'
+import { standInWorld } from '../../../test/vendors.ts'
 import { BIN, until, world } from '../../../test/world.ts'
 import { packageFile } from '../../kernel/package.ts'
 import { hang, toolCall } from '../../testing/index.ts'
 import { textAt } from '../../workspace/paths.ts'
 
-const sample = (w, env) => ({ command: 'node', args: [packageFile('test/mcp-server.mjs'), `${w.root}/starts`], env })
-const starts = (w) => (w.read(`${w.root}/starts`) ?? '').split('\n').filter(Boolean)
+const sample = (w, env) => ({ command: 'node', args: [packageFile('test/mcp-server.mjs'), `${w.root}/servers`], env })
+const starts = (w) => (w.read(`${w.root}/servers`) ?? '').split('\n').filter(Boolean)
 const running = (w) => starts(w).filter((pid) => textAt(`/proc/${pid}/cmdline`))
 
 /** Makes these calls, one a step, and answers with their results. */
@@ -21,7 +23,7 @@ const calling =
 const call = (name, input) => toolCall(`mcp__db__${name}`, input)
 
 async function listening() {
-  const handler = createMcpHandler(sampleServer)
+  const handler = createMcpHandler(() => sampleServer())
   const fetch = (request) =>
     request.headers.get('authorization') === 'Bearer right' ? handler.fetch(request) : new Response('', { status: 401 })
   const server = serve({ fetch, port: 0, hostname: '127.0.0.1', overrideGlobalObjects: false })
@@ -30,14 +32,44 @@ async function listening() {
   return { server, url: `http://127.0.0.1:${server.address().port}/mcp` }
 }
 
+/** The older transport: each GET opens a session, which the test can end. */
+async function listeningWithSse({ mute = false } = {}) {
+  const sessions = []
+  const server = http.createServer(async (request, response) => {
+    if (request.method === 'POST') {
+      sessions[Number(request.url.slice(1))].onmessage(await json(request))
+      return response.writeHead(202).end()
+    }
+    response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders()
+    if (mute) return
+    const send = async (message) => void response.write(`data: ${JSON.stringify(message)}\n\n`)
+    const session = { start: async () => {}, send, close: async () => void response.end() }
+    await sampleServer(session.close).connect(session)
+    response.write(`event: endpoint\ndata: /${sessions.push(session) - 1}\n\n`)
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close().closeAllConnections())
+  return { sessions, config: { type: 'sse', url: `http://127.0.0.1:${server.address().port}/sse` } }
+}
+
 test("a server gets its own variables and none of Baton's keys, and every result becomes text", async () => {
   const look = (variable) => call('look', { variable })
-  const w = await world(calling(look('OWN'), look('BATON_API_KEY'), call('files_change'), call('fail'), call('draw')))
-  w.env.GIVEN = 'given'
+  const w = await world(
+    calling(
+      look('OWN'),
+      look('BATON_API_KEY'),
+      look('CLAUDE_CODE_OAUTH_TOKEN'),
+      call('files_change'),
+      call('fail'),
+      call('draw'),
+    ),
+  )
+  w.env.GIVEN = w.env.CLAUDE_CODE_OAUTH_TOKEN = 'given'
   w.config({ mcpServers: { db: sample(w, { OWN: '${GIVEN} ${MISSING:-default}' }) } })
   expect(JSON.parse((await w.run('Go.')).result)).toEqual([
     'OWN is given default',
     'BATON_API_KEY is undefined',
+    'CLAUDE_CODE_OAUTH_TOKEN is undefined',
     'changed',
     expect.stringContaining('no such row'),
     expect.stringContaining('image was left out'),
@@ -83,11 +115,19 @@ test('a call that stalls or kills its server fails alone, and the next one works
   expect(starts(w)).toHaveLength(2)
 })
 
-test('a server on HTTP gets its headers', async () => {
+test('a server on HTTP gets its headers, through the proxy that the environment names', async () => {
   const w = await world(calling(call('files_change')))
-  w.env.DB_TOKEN = 'right'
-  w.config({ mcpServers: { db: { url: (await listening()).url, headers: { Authorization: 'Bearer ${DB_TOKEN}' } } } })
+  Object.assign(w.env, { DB_TOKEN: 'right', HTTP_PROXY: (await listening()).url })
+  w.config({ mcpServers: { db: { url: 'http://db.invalid/mcp', headers: { Authorization: 'Bearer ${DB_TOKEN}' } } } })
   expect((await w.run('Go.')).result).toBe('["changed"]')
+})
+
+test('when a server on SSE ends its stream, the call in flight fails and the next one has a new session', async () => {
+  const w = await world(calling(call('files_change'), call('die'), call('files_change')))
+  const { config, sessions } = await listeningWithSse()
+  w.config({ mcpServers: { db: config } })
+  expect(JSON.parse((await w.run('Go.')).result)).toEqual(['changed', expect.stringContaining('failed'), 'changed'])
+  expect(sessions).toHaveLength(2)
 })
 
 test('a server that fails is refused before the run, with the cause and the remedy', async () => {
@@ -95,9 +135,10 @@ test('a server that fails is refused before the run, with the cause and the reme
   const [open, closed] = [await listening(), await listening()]
   closed.server.close()
   for (const [db, cause, mcpConnectMs] of [
-    [{ command: 'no-such-server' }, /Cannot find the program.*command, args and env/],
+    [{ command: 'no-such-server' }, /Cannot find the program.*command, args and env.*config\.json/],
     [{ command: 'sh', args: ['-c', 'echo no database >&2; exit 1'] }, /no database/],
     [{ command: 'sleep', args: ['60'] }, /timed out/i, 100],
+    [(await listeningWithSse({ mute: true })).config, /timed out/i, 100],
     [{ command: 'sh', env: { A: '${UNSET}' } }, /UNSET, which is not set/],
     [{ url: open.url }, /401.*url and headers/],
     [{ url: closed.url }, /ECONNREFUSED.*that it is running/],
@@ -105,6 +146,7 @@ test('a server that fails is refused before the run, with the cause and the reme
     w.config({ mcpServers: { db }, limits: { mcpConnectMs } })
     await expect(w.run('Go.')).rejects.toThrow(cause)
   }
+  await expect(w.run('Go.', { mcpServers: { db: { command: 'absent' } } })).rejects.toThrow('of the editor')
   expect([await w.baton.list(), w.model.requests]).toEqual([[], []])
 })
 
@@ -118,16 +160,15 @@ test("a repository's server starts only once it is trusted", async () => {
   expect(w.model.requests.at(-1).tools).toContain('mcp__db__look')
 })
 
-vendorTest("vendors reach a server through the run's own connection", async () => {
-  const w = await vendorWorld((request) => (request.step ? request.latest : batonCall(request, 'files_change', {})))
-  w.config({ mcpServers: { db: sample(w) } })
-  for (const agent of ['claude-code', 'codex']) expect((await w.run('Go.', { agent })).result).toContain('changed')
-  expect(starts(w)).toHaveLength(2)
+test("a vendor reaches a server through the run's own connection", async () => {
+  const w = await standInWorld()
+  w.config({ sandbox: 'full-access', mcpServers: { db: sample(w) } })
+  expect((await w.run('{call mcp__db__files_change}', { agent: 'acp:agent' })).result).toBe('changed')
 })
 
 test("Baton's own MCP server is never given to a run's agents", async () => {
   const w = await world()
-  w.config({ mcpServers: { baton: { command: 'node', args: [BIN, 'mcp'] } } })
+  w.config({ mcpServers: { baton: { command: 'node', args: [BIN, 'mcp', '--agent', 'codex'] } } })
   await w.run('Go.')
   expect(w.model.requests[0].tools.filter((name) => name.startsWith('mcp__'))).toEqual([])
 })

@@ -4,7 +4,7 @@ import type { Services } from '../../agent/services.ts'
 import type { Tool } from '../../agent/tool.ts'
 import { BatonError } from '../../kernel/errors.ts'
 import type { JsonSchema } from '../../kernel/values.ts'
-import { Connection, type ServerConfig } from './connection.ts'
+import { Connection } from './connection.ts'
 
 /** The longest name that every provider takes. */
 const NAME_CHARS = 64
@@ -15,15 +15,8 @@ export interface Connections {
   close(): Promise<void>
 }
 
-/** A shared `.mcp.json` may list `baton mcp` for editors. Through it an agent could start runs outside this one's limits. */
-const isBaton = (config: ServerConfig) =>
-  'command' in config &&
-  /(^|[\s/])baton(-agents|\.js)?(@\S+)? mcp\b/.test([config.command, ...(config.args ?? [])].join(' '))
-
 export const connectionsOf = (services: Services): Connection[] =>
-  Object.entries(services.config.mcpServers ?? {})
-    .filter(([, config]) => !isBaton(config))
-    .map(([name, config]) => new Connection(name, config, services))
+  Object.entries(services.config.mcpServers ?? {}).map(([name, config]) => new Connection(name, config, services))
 
 export function connectAll(services: Services): Connections {
   const connections = connectionsOf(services)
