@@ -67,6 +67,8 @@ async function answerTo(
 ): Promise<Outcome> {
   const { task, services } = turn
   if (interrupted) return { status: 'cancelled', reason: INTERRUPTED }
+  // Before anything else is awaited, so that on resume it is in the queue ahead of agents that have not begun.
+  await task.takeSlot()
   const provider = await services.provider(task.spec.provider)
   if (!provider.capabilities.followUps && task.log.some(({ type }) => type === 'agent.answer'))
     return failed('unsupported', `Agents on ${provider.name} take no second message. Start a new agent.`)

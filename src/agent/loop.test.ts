@@ -198,6 +198,18 @@ test('the project’s instructions are in a system prompt that no step or run ch
   expect(system).not.toContain('Passed over')
 })
 
+test('on resume, agents that had begun go ahead of those that had not', async () => {
+  const w = await world(hang)
+  const script = `return parallel([0, 1, 2, 3, 4, 5].map((n) => () => agent('agent ' + n)))`
+  const handle = await w.baton.workflow({ script }, { id: 'r', concurrency: 2 })
+  await until(() => w.model.inFlight === 2)
+  await handle.pause()
+  await handle.result
+  await w.baton.resume('r')
+  await until(() => w.model.requests.length === 4)
+  expect(w.model.requests.map(({ prompt }) => prompt).sort()).toEqual(['agent 0', 'agent 0', 'agent 1', 'agent 1'])
+})
+
 test('a pause cuts off a request that a person will not wait for', async () => {
   const w = await world(hang)
   const handle = await w.baton.run('Go.')
