@@ -1,5 +1,6 @@
 // Claude Code's sandbox keeps a command from making these files by mounting /dev/null where they would be. Git cannot
 // add a device, so `git add -A` would fail.
+import { writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { foldersInRepository } from '../../config/repository.ts'
 import { entryAt, findOwnProgram, textAt } from '../../workspace/paths.ts'
@@ -11,8 +12,22 @@ const PLACEHOLDERS = [
   ...['.mcp.json', '.vscode', '.idea'],
 ]
 
+/** The variables that have git pass over them, after any settings that the environment already gives it. */
+export async function hideFromGit(job: Job): Promise<NodeJS.ProcessEnv> {
+  const { workspace, env } = job.services
+  // Commands can read this folder, and cannot write it.
+  const file = workspace.outputPath(`${job.task.id}.gitignore`)
+  writeFileSync(file, await excludes(job))
+  const n = Number(env.GIT_CONFIG_COUNT) || 0
+  return {
+    GIT_CONFIG_COUNT: String(n + 1),
+    [`GIT_CONFIG_KEY_${n}`]: 'core.excludesFile',
+    [`GIT_CONFIG_VALUE_${n}`]: file,
+  }
+}
+
 /** The user's own patterns for every repository, which these replace, and one for each placeholder. */
-export async function gitExcludes({ place, services: { env } }: Job): Promise<string> {
+async function excludes({ place, services: { env } }: Job): Promise<string> {
   const git = findOwnProgram('git', env)
   const [named] = git ? (await ask(git, ['config', '--path', 'core.excludesFile'], env)).split('\n') : []
   const usual = path.join(env.XDG_CONFIG_HOME || path.join(env.HOME ?? '', '.config'), 'git/ignore')

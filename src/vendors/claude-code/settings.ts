@@ -7,7 +7,7 @@ import { entryAt, textAt } from '../../workspace/paths.ts'
 import { environmentOf, type Fences, fencesOf } from '../permissions.ts'
 import { BRIDGE_NAME, type Job, LONGEST_CALL_MS, TOKEN_VARIABLE } from '../vendor.ts'
 import { claudeHome, layered, ownSettings } from './own-settings.ts'
-import { gitExcludes } from './placeholders.ts'
+import { hideFromGit } from './placeholders.ts'
 
 const SECRETS = [...KEY_VARIABLES, TOKEN_VARIABLE]
 
@@ -48,7 +48,7 @@ export async function invocationOf(job: Job): Promise<{ args: string[]; env: Nod
     args: ['--print', '--verbose', '--include-partial-messages', '--strict-mcp-config', ...given],
     env: {
       ...environmentOf(job, fences),
-      ...(fences && withGitSetting(job, 'core.excludesFile', privateFile(job, 'ignore', await gitExcludes(job)))),
+      ...(fences && (await hideFromGit(job))),
       // Its background work would end with the process, which is to say with the turn.
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
       // This would make all of /tmp and /home writable, and leave files in the workspace.
@@ -110,12 +110,6 @@ function scriptThatDropsSecrets(job: Job): string {
   const users = job.services.env.CLAUDE_ENV_FILE
   const theirs = users ? `. '${users.replaceAll("'", "'\\''")}'\n` : ''
   return privateFile(job, 'sh', `${theirs}unset ${SECRETS.join(' ')}\n`)
-}
-
-/** Adds to the settings that the environment gives git. */
-function withGitSetting({ services }: Job, key: string, value: string): NodeJS.ProcessEnv {
-  const n = Number(services.env.GIT_CONFIG_COUNT) || 0
-  return { GIT_CONFIG_COUNT: String(n + 1), [`GIT_CONFIG_KEY_${n}`]: key, [`GIT_CONFIG_VALUE_${n}`]: value }
 }
 
 /** Beside the temporary folder: no command can write there, and it goes when the run does. */
