@@ -19,18 +19,22 @@ import type { Context } from './context.ts'
 /** Their order is the order of the tools that models see. */
 const FAMILIES = [agents, subagents, jobs, workflows, goals, vendors]
 
+/** The logins to the store and to the collector of traces. No part of a run needs them, so none can hand them on. */
+const OWN_LOGINS = /^(BATON_DATABASE_URL|OTEL_EXPORTER_OTLP_(\w+_)?(HEADERS|CLIENT_KEY))$/
+
 export interface Assembly extends Services {
   close(): Promise<void>
 }
 
 /** Wires one run's parts together. It starts nothing. */
 export function assemble(
-  { home, env, options }: Context,
+  { home, env: whole, options }: Context,
   run: string,
   settings: Settings,
   { config, trusted }: LoadedConfig,
   { more = [], ...site }: { more?: FamilyFactory[] } & Pick<WorkspaceOptions, 'folder' | 'sealed'> = {},
 ): Assembly {
+  const env = Object.fromEntries(Object.entries(whole).filter(([name]) => !OWN_LOGINS.test(name)))
   const model = typeof options.model === 'object' ? options.model : undefined
   const made = new Map<string, Provider | Promise<Provider>>()
   let tools: Promise<Tool[]> | undefined

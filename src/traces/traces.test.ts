@@ -202,3 +202,14 @@ test.each([
   expect([code, out]).toEqual([0, 'ok\n'])
   expect(err.match(/did not reach the collector.*/g)).toEqual([expect.stringContaining(why)])
 })
+
+test('the collector’s login reaches the collector, and no command', async () => {
+  const w = await traced(({ step, latest }) => (step ? latest : toolCall('bash', { command: 'env | grep OTEL_' })), {
+    OTEL_EXPORTER_OTLP_HEADERS: 'x-team=SECRET',
+    OTEL_EXPORTER_OTLP_TRACES_HEADERS: 'x-key=SECRET',
+  })
+  const { out } = await w.cli('run', 'Go.', '--sandbox', 'full-access')
+  expect(out).toContain('OTEL_EXPORTER_OTLP_ENDPOINT')
+  expect(out).not.toContain('SECRET')
+  expect(w.posts[0].headers).toMatchObject({ 'x-team': 'SECRET', 'x-key': 'SECRET' })
+})
