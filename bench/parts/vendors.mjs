@@ -1,0 +1,40 @@
+// What Baton adds to a vendor's own time for one reply.
+import path from 'node:path'
+import { pointVendorsAt } from '../../test/vendor-setup.mjs'
+import { inTurn } from '../harness/measure.mjs'
+import { beside, heading, skip, table } from '../harness/report.mjs'
+import { BIN, fanOut, inWorld } from '../harness/world.mjs'
+
+// Each vendor by itself, in its own sandbox, as a script would start it.
+const ALONE = {
+  'claude-code': [
+    ...['claude', '-p', '--output-format=stream-json', '--verbose', '--permission-mode=acceptEdits'],
+    ...['--settings={"sandbox":{"enabled":true}}', 'Go.'],
+  ],
+  codex: ['codex', 'exec', '--json', '--sandbox=workspace-write', 'Go.'],
+}
+
+heading('Other vendors’ agents')
+if (!process.env.BATON_TEST_VENDORS) skip('set BATON_TEST_VENDORS to a folder that .ci/install-vendors filled.')
+
+await inWorld({ env: { PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin` } }, async (w) => {
+  pointVendorsAt(w.model.url, w.env)
+  const reply = (command) => async () => {
+    const { served } = w.model
+    await w.exec(command)
+    if (w.model.served === served) throw new Error(`${command.join(' ')} gave no reply.`)
+  }
+
+  const rows = []
+  for (const [agent, command] of Object.entries(ALONE)) {
+    const under = (args) => reply([process.execPath, BIN, ...args, '--agent', agent])
+    const { alone, ...ours } = await inTurn(7, {
+      alone: reply(command),
+      run: under(['run', 'Go.']),
+      workflow: under(fanOut(1)),
+    })
+    for (const [how, { ms }] of Object.entries(ours))
+      rows.push(beside(`\`baton ${how} --agent ${agent}\`, one reply`, ms, 'Alone', alone.ms, { added: 100 }))
+  }
+  table(rows)
+})
