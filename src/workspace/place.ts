@@ -18,6 +18,7 @@ export function createPlace(site: Site, position: Position, runner: () => Promis
       const file = realPath(path.resolve(position.cwd, expanded))
       return isOpen ? file : permit(site, policy, asCommandsSee(site, policy, file, access), access)
     },
+    withDraft: (file, work) => site.watchdog.withDraft(file, work),
     unreadable: () => (isOpen ? [] : pathsWith(policy.forReading(), 'hidden', 'replaced')),
     paths() {
       site.makeScratch()

@@ -62,6 +62,8 @@ export interface Place {
   readonly mode: SandboxMode
   /** The real, absolute path. Throws `denied`, naming the flag that would allow it. */
   resolve(path: string, access: 'read' | 'write'): string
+  /** Runs work that makes this file and takes it away again. If Baton is killed in between, the file is removed. */
+  withDraft(file: string, work: () => void): void
   /** The files and folders that `resolve` refuses to read, for a search to skip. */
   unreadable(): string[]
   /** This place's permissions, for a sandbox other than Baton's. The lists are empty under `full-access`. */

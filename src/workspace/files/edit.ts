@@ -11,7 +11,7 @@ export function editFile(place: Place, given: string, replacement: Replacement, 
   const file = place.resolve(given, 'write')
   try {
     const { text, lines } = replaceText(readWhole(file, maxBytes), replacement)
-    replaceFile(file, text)
+    replaceFile(place, file, text)
     return lines
   } catch (error) {
     throw explained(error, 'edit', file)

@@ -9,7 +9,7 @@ export function writeFile(place: Place, given: string, content: string): { isNew
   try {
     makeFolder(path.dirname(file))
     const isNew = !entryAt(file)
-    replaceFile(file, content)
+    replaceFile(place, file, content)
     return { isNew, isTemporary: place.mode !== 'full-access' && !isWithin(place.root, file) }
   } catch (error) {
     throw explained(error, 'write', file)
@@ -17,7 +17,7 @@ export function writeFile(place: Place, given: string, content: string): { isNew
 }
 
 /** The file is at all times the old one or the new one, and is on disk before the log can say that it was written. */
-export function replaceFile(file: string, content: string): void {
+export function replaceFile(place: Place, file: string, content: string): void {
   inFolder(path.dirname(file), (held) => {
     const target = path.join(held, path.basename(file))
     const old = fs.lstatSync(target, { throwIfNoEntry: false })
@@ -26,24 +26,30 @@ export function replaceFile(file: string, content: string): void {
       // A rename would go through even if the file is marked read-only.
       fs.accessSync(target, fs.constants.W_OK)
     }
-    const draft = path.join(held, `.baton-${randomName()}.tmp`)
-    const fd = fs.openSync(draft, 'wx', old ? 0o600 : 0o666)
-    try {
-      fs.writeFileSync(fd, content)
-      if (old) {
-        orNothing(() => fs.fchownSync(fd, old.uid, old.gid))
-        fs.fchmodSync(fd, old.mode)
-      }
-      fs.fsyncSync(fd)
-      fs.renameSync(draft, target)
-    } catch (error) {
-      fs.rmSync(draft, { force: true })
-      throw error
-    } finally {
-      fs.closeSync(fd)
-    }
+    const draft = `.baton-${randomName()}.tmp`
+    place.withDraft(path.join(path.dirname(file), draft), () =>
+      putInPlace(path.join(held, draft), target, content, old),
+    )
     orNothing(() => syncFolder(held))
   })
+}
+
+function putInPlace(draft: string, target: string, content: string, old?: fs.Stats): void {
+  const fd = fs.openSync(draft, 'wx', old ? 0o600 : 0o666)
+  try {
+    fs.writeFileSync(fd, content)
+    if (old) {
+      orNothing(() => fs.fchownSync(fd, old.uid, old.gid))
+      fs.fchmodSync(fd, old.mode)
+    }
+    fs.fsyncSync(fd)
+    fs.renameSync(draft, target)
+  } catch (error) {
+    fs.rmSync(draft, { force: true })
+    throw error
+  } finally {
+    fs.closeSync(fd)
+  }
 }
 
 /** Makes a rename durable. Some file systems cannot. */

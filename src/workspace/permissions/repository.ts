@@ -123,6 +123,7 @@ export function holdOpenings(
     if (text !== undefined) continue
     // Git fails on an empty one, so it has to appear whole, also after a power loss.
     const draft = `${file}-${randomName()}`
+    site.watchdog.removeAtEnd(draft)
     orNothing(() => {
       fs.writeFileSync(draft, OWN_COMMONDIR, { flag: 'wx', flush: true })
       fs.renameSync(draft, file)

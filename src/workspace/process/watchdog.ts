@@ -54,6 +54,16 @@ export class Watchdog {
     this.#report()
   }
 
+  withDraft(file: string, work: () => void): void {
+    this.removeAtEnd(file)
+    try {
+      work()
+    } finally {
+      this.#paths.delete(file)
+      this.#report()
+    }
+  }
+
   closeAtEnd(descriptor: number): void {
     if (this.#closing) fs.closeSync(descriptor)
     this.#refuseIfClosed()
