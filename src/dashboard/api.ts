@@ -4,6 +4,8 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import * as z from 'zod'
 import { BatonError, type ErrorCode, messageOf } from '../kernel/errors.ts'
 import type { Baton } from '../library/baton.ts'
+import { runOf } from '../library/inspect.ts'
+import { latestOutput } from '../library/job-output.ts'
 import { verdictOf } from '../library/words.ts'
 import { changesOf } from './changes.ts'
 import { historyOf } from './history.ts'
@@ -14,6 +16,8 @@ const STATUSES: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   ...{ invalid: 400, denied: 403, 'not-found': 404, exists: 409, owned: 409, conflict: 409 },
   ...{ limit: 422, unsupported: 422, script: 422, unavailable: 503, store: 503 },
 }
+
+const OUTPUT_BYTES = 4000
 
 const count = z.coerce.number().int().nonnegative()
 const PAGE = z.object({ after: count.default(0), last: count.min(1).optional() })
@@ -61,6 +65,10 @@ export function api(baton: Baton): Hono {
   // It only reads, but the reader's list of tasks can be too long for a URL.
   post('/runs/:id/changes', async (run, c) => changesOf(baton, run, await bodyOf(c, SEEN)))
   get('/tasks/:id/transcript', (task, c) => transcriptPage(baton, task, checked(PAGE, c.req.query())))
+  get('/tasks/:id/output', async (id) => {
+    const [task] = (await baton.status(runOf(id), { tasks: [id] })).tasks
+    return { text: task?.outputFile ? latestOutput(task.outputFile, OUTPUT_BYTES) : '' }
+  })
   get('/tasks/:id/rounds', (task) => roundsOf(baton, task))
   get('/tasks/:id/diff', (task) => baton.diff(task))
 

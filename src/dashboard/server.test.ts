@@ -26,7 +26,7 @@ test('baton ui prints a loopback URL whose token gives what ls gives, and stops 
   expect((await ui.kill('SIGTERM')).code).toBe(0)
 })
 
-test('a port that is in use or is no port is refused with the remedy, and the token stays', async () => {
+test('a port that is in use or is no port is refused with the remedy, and the key stays', async () => {
   const w = await dashboardWorld()
   const [taken, wrong] = await Promise.all([
     w.cli('ui', '--port', w.ui.url.port, '--new-token'),
@@ -34,7 +34,7 @@ test('a port that is in use or is no port is refused with the remedy, and the to
   ])
   expect(taken).toMatchObject({ code: 2, out: '', err: expect.stringMatching(/in use.*--port/) })
   expect(wrong).toMatchObject({ code: 2, err: expect.stringContaining('65535') })
-  expect(fs.readFileSync(path.join(w.home, 'dashboard-token'), 'utf8')).toBe(w.ui.token)
+  expect(fs.readFileSync(path.join(w.home, 'dashboard-key'), 'utf8')).toBe((await w.ui.read('key')).key)
 })
 
 test('nothing under /api answers or acts without the token', async () => {
@@ -46,6 +46,7 @@ test('nothing under /api answers or acts without the token', async () => {
       ['GET', ''],
       ['GET', '/runs'],
       ['GET', `/runs/r${search}`],
+      ['GET', '/key'],
       ['GET', '/nothing'],
       ['POST', '/tasks/r/cancel'],
     ])
@@ -77,17 +78,22 @@ test('the page comes with a policy that allows only its own files, and is not st
   expect([headers.get('cache-control'), headers.get('referrer-policy')]).toEqual(['no-store', 'no-referrer'])
 })
 
-test('the token is private, outlives a restart, and is replaced on request or if it is damaged', async () => {
+test('a token dies with its server, and the key is private and replaced on request or if it is damaged', async () => {
   const { ui, home } = await dashboardWorld()
-  const file = path.join(home, 'dashboard-token')
-  const restart = (options) => ui.stop().then(() => ui.start(options).then(() => ui.token))
-  const first = ui.token
+  const file = path.join(home, 'dashboard-key')
+  async function restart(options) {
+    await ui.stop()
+    await ui.start(options)
+    return fs.readFileSync(file, 'utf8')
+  }
+  const [token, key] = [ui.token, fs.readFileSync(file, 'utf8')]
   expect(fs.statSync(file).mode & 0o077).toBe(0)
-  expect(await restart()).toBe(first)
-  expect(await restart({ newToken: true })).not.toBe(first)
-  expect(
-    await statusOf(`${ui.url.origin}/api/runs`, { headers: { authorization: `Bearer ${first}` }, agent: false }),
-  ).toBe(401)
+  expect(await restart()).toBe(key)
+  for (const old of [token, key])
+    expect(
+      await statusOf(`${ui.url.origin}/api/runs`, { headers: { authorization: `Bearer ${old}` }, agent: false }),
+    ).toBe(401)
+  expect(await restart({ newToken: true })).not.toBe(key)
   fs.writeFileSync(file, '\n')
   expect(await restart()).toHaveLength(32)
 })

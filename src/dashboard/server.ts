@@ -13,7 +13,7 @@ import { BatonError, messageOf } from '../kernel/errors.ts'
 import { packageFile } from '../kernel/package.ts'
 import type { Baton } from '../library/baton.ts'
 import { api } from './api.ts'
-import { tokenIn } from './token.ts'
+import { type Access, accessFor } from './token.ts'
 
 const ADDRESS = '127.0.0.1'
 /** With any port, since a tunnel may change it. Another name is another site's, pointed at this address. */
@@ -26,7 +26,7 @@ const POLICY = {
   ...{ requireTrustedTypesFor: ["'script'"], trustedTypes: NONE },
 }
 
-function application(baton: Baton, token: string): Hono {
+function application(baton: Baton, { token, key, challenge }: Access): Hono {
   const app = new Hono()
   app.use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false, xFrameOptions: 'DENY' }))
   app.use(async (c, next) => {
@@ -38,8 +38,9 @@ function application(baton: Baton, token: string): Hono {
     const given = c.req.header('authorization')?.replace(/^bearer +/i, '') ?? ''
     if (await timingSafeEqual(given, token)) return next()
     const message = 'This needs the token in the URL that `baton ui` prints.'
-    return c.json({ code: 'denied', message }, 401, { 'www-authenticate': 'Bearer' })
+    return c.json({ code: 'denied', message, challenge }, 401, { 'www-authenticate': 'Bearer' })
   })
+  app.get('/api/key', (c) => c.json({ key }))
   app.route('/api', api(baton))
 
   const folder = packageFile('dist/dashboard')
@@ -52,7 +53,7 @@ function application(baton: Baton, token: string): Hono {
 }
 
 interface DashboardOptions {
-  /** Where the token is kept. */
+  /** Where the key is kept. */
   home: string
   port: number
   newToken?: boolean
@@ -69,10 +70,11 @@ export async function serveDashboard(baton: Baton, { home, port, newToken }: Das
     await once(server, 'close')
   }
   try {
-    // Only now, so that a start that is refused does not replace the token.
-    const token = tokenIn(home, newToken)
-    server.on('request', getRequestListener(application(baton, token).fetch, { overrideGlobalObjects: false }))
-    return { url: `http://${ADDRESS}:${(server.address() as AddressInfo).port}/?token=${token}`, close }
+    const host = `${ADDRESS}:${(server.address() as AddressInfo).port}`
+    // Only now, so that a start that is refused does not replace the key.
+    const access = accessFor(host, home, newToken)
+    server.on('request', getRequestListener(application(baton, access).fetch, { overrideGlobalObjects: false }))
+    return { url: `http://${host}/?token=${access.token}`, close }
   } catch (error) {
     await close()
     throw error

@@ -1,26 +1,38 @@
-import { randomBytes } from 'node:crypto'
+// A token is good only for one start of the server. While that is down anyone may take its port, and a browser hands
+// them whatever it has stored for it. A page that stays open also holds the key, in memory alone, and with that works
+// out the next token from the challenge in a refusal: see `recover` in page/server.ts.
+import { createHmac, randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import { BatonError, messageOf } from '../kernel/errors.ts'
 
-/**
- * The token outlives the server, so that an open page recovers from a restart. It is kept beside the store, whose
- * reader could do all that it allows, and where no sandboxed command can look.
- */
-export function tokenIn(home: string, renew = false): string {
-  const file = path.join(home, 'dashboard-token')
+export interface Access {
+  key: string
+  challenge: string
+  token: string
+}
+
+const random = () => randomBytes(24).toString('base64url')
+
+/** The token depends on `host`, so an answer that was drawn from a page on one port opens no server on another. */
+export function accessFor(host: string, home: string, renew = false): Access {
+  const [key, challenge] = [keyIn(home, renew), random()]
+  return { key, challenge, token: createHmac('sha256', key).update(`${host} ${challenge}`).digest('hex') }
+}
+
+/** It is kept beside the store, whose reader could do all that it allows, and where no sandboxed command can look. */
+function keyIn(home: string, renew: boolean): string {
+  const file = path.join(home, 'dashboard-key')
   try {
     const kept = !renew && fs.existsSync(file) ? fs.readFileSync(file, 'utf8').trim() : ''
     if (/^[\w-]{32,}$/.test(kept)) return kept
-    const token = randomBytes(24).toString('base64url')
+    const key = random()
     fs.mkdirSync(home, { recursive: true, mode: 0o700 })
     fs.rmSync(file, { force: true })
-    fs.writeFileSync(file, token, { mode: 0o600 })
-    return token
+    fs.writeFileSync(file, key, { mode: 0o600 })
+    return key
   } catch (cause) {
     const remedy = 'Set BATON_HOME to a folder that you can write.'
-    throw new BatonError('unavailable', `The dashboard cannot keep its token: ${messageOf(cause)}. ${remedy}`, {
-      cause,
-    })
+    throw new BatonError('unavailable', `The dashboard cannot keep its key: ${messageOf(cause)}. ${remedy}`, { cause })
   }
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { until } from '../../test/world.ts'
 import { gate, goalWorld } from '../goals/roles.cases.ts'
-import { httpError, toolCall } from '../testing/index.ts'
+import { hang, httpError, toolCall } from '../testing/index.ts'
 import { dashboardWorld, fanOut, useBrowser, withDashboard } from './dashboard.cases.ts'
 
 const open = useBrowser()
@@ -78,6 +78,7 @@ test('the page catches up after the server restarts, and after a new token once 
   await (await page.context().newPage()).goto(w.ui.url.href)
   await page.shows('Written meanwhile.')
   expect(await page.getByRole('textbox').inputValue()).toBe('A draft')
+  expect(await page.evaluate(() => Object.values(localStorage))).toEqual([w.ui.token])
 })
 
 test('an empty store, an unknown run and an unknown task each say so', async () => {
@@ -130,4 +131,21 @@ test('a long transcript opens at its end, and gives its earlier entries on reque
   expect((await page.getByText('Line 299.').boundingBox()).y).toBeLessThan(page.viewportSize().height)
   await page.getByRole('button', { name: 'Show earlier' }).click()
   await page.shows('Line 0.')
+})
+
+test('a job shows its output while it runs', async () => {
+  const command = 'echo $((6 * 7))nd; until [ -e go ]; do sleep 0.05; done; echo $((7 * 7))th; sleep 600'
+  const w = await dashboardWorld(({ step }) => (step ? hang() : toolCall('bash', { command, background: true })))
+  await w.baton.run('Go.', { id: 'r', sandbox: 'full-access' })
+  await until(() => w.model.requests.length === 2)
+  const page = await open(w, '/tasks/r.1')
+  await page.shows('42nd')
+  w.write('go', '')
+  await page.shows('49th')
+})
+
+test('a reply that would be slow to parse is shown as it was written', async () => {
+  const w = await dashboardWorld(() => `**Bold** ${'*a]'.repeat(6000)}`)
+  await w.run('Go.', { id: 'r' })
+  await (await open(w, '/tasks/r')).shows('**Bold**', '.transcript')
 })

@@ -33,6 +33,19 @@ export function ago(ms: number): string {
 export const valueText = (value: Json | undefined): string =>
   typeof value === 'string' ? value : value === undefined || value === null ? '' : JSON.stringify(value, null, 2)
 
+export const answerText = (value: Json): string =>
+  typeof value === 'boolean' ? (value ? 'Yes' : 'No') : valueText(value) || 'None'
+
+const MARKDOWN_CHARS = 50_000
+const MARKS_IN_A_PARAGRAPH = 1000
+
+/** Whether a reply is quick to parse as Markdown. That costs the square of the emphasis marks in each paragraph. */
+export function isModestMarkdown(text: string): boolean {
+  if (text.length > MARKDOWN_CHARS) return false
+  const costs = text.split('\n\n').map((paragraph) => (paragraph.match(/[*_~]/g)?.length ?? 0) ** 2)
+  return costs.reduce((sum, cost) => sum + cost) <= MARKS_IN_A_PARAGRAPH ** 2
+}
+
 /** The start of a text, for a line that only reports it. */
 export const excerpt = (text: string, length = 300): string =>
   text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text

@@ -6,7 +6,9 @@ import {
   type MarkdownTheme,
   wrapTextWithAnsi,
 } from '@earendil-works/pi-tui'
+import { isModestMarkdown } from '../../library/words.ts'
 import { printable } from '../output.ts'
+import { paragraph } from '../view/fit.ts'
 import { type Line, paint, type Tone, tint } from '../view/line.ts'
 
 export function createBlocks(colour: boolean) {
@@ -28,10 +30,20 @@ export function createBlocks(colour: boolean) {
   const rows = (lines: readonly Line[], width: number): string[] =>
     lines.flatMap((line) => wrapTextWithAnsi(paint(line, colour), width))
 
+  function formatted(text: string, width: number): string[] | undefined {
+    if (!isModestMarkdown(text)) return undefined
+    try {
+      return new Markdown(text, 0, 0, markdown, undefined, { renderLatex: false })
+        .render(Math.max(1, width - 2))
+        .flatMap((row, index) => wrapTextWithAnsi(`${index ? ' ' : '●'} ${row.trimEnd()}`, width))
+    } catch {
+      // Nested deeper than the stack allows.
+      return undefined
+    }
+  }
+
   const reply = (text: string, width: number): string[] =>
-    new Markdown(printable(text), 0, 0, markdown, undefined, { renderLatex: false })
-      .render(Math.max(1, width - 2))
-      .flatMap((row, index) => wrapTextWithAnsi(`${index ? ' ' : '●'} ${row.trimEnd()}`, width))
+    formatted(printable(text), width) ?? rows(paragraph(['● '], text, width), width)
 
   return { editor, rows, reply }
 }

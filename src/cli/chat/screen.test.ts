@@ -195,3 +195,15 @@ test('Tab completes a path, Ctrl-J begins a new line, and Ctrl-C clears a line a
   t.type(CTRL_C)
   expect(await t.done).toBe(0)
 })
+
+test.each([
+  ['nested too deeply', `${'> '.repeat(20_000)}**x**`],
+  ['with too many marks', `${'*a '.repeat(7000)}**x**`],
+])('a reply %s is shown as it was written, and the chat goes on', async (_, reply) => {
+  const w = await world(({ step }) => (step ? 'Still here.' : reply))
+  const t = await chat(w)
+  t.enter('Go.')
+  await t.shows(/\*\*x\*\*.*^\/help · /ms)
+  t.enter('More.')
+  await t.shows('● Still here.')
+})

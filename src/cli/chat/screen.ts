@@ -23,6 +23,8 @@ import type { Conversation } from './conversation.ts'
 import { aboveEditor, belowEditor } from './panel.ts'
 
 const FRAME_MS = 125
+/** More than a window holds. A reply is drawn again as each piece of it comes, and only its end is in view. */
+const DRAFT_CHARS = 20_000
 
 export async function talk(conversation: Conversation): Promise<void> {
   const { baton, handle } = conversation
@@ -35,7 +37,7 @@ export async function talk(conversation: Conversation): Promise<void> {
   const editor = new Editor(tui, blocks.editor, { paddingX: 2 })
   let run = await handle.status()
   let frame = 0
-  let draft = ''
+  let draft = fixed(() => [])
   /** Ctrl-C was the last key, and found nothing to interrupt or to clear. */
   let leaving = false
   /** The question that was open when the person began to type. One that came later is not what they are answering. */
@@ -62,7 +64,7 @@ export async function talk(conversation: Conversation): Promise<void> {
     const input = [...editor.render(width), ...blocks.rows([belowEditor(run, hint, width)], width)]
     const room = Math.max(0, surface.height - input.length - 2)
     const panel = blocks.rows(aboveEditor(run, conversation, { width, frame }, Math.floor(room / 3)), width)
-    const written = draft.trim() ? blocks.reply(draft, width) : []
+    const written = draft.render(width)
     const tail = written.slice(Math.max(0, written.length - (room - panel.length)))
     return [...(tail.length ? ['', ...tail] : []), '', ...panel, ...input]
   }
@@ -119,7 +121,7 @@ export async function talk(conversation: Conversation): Promise<void> {
   await conversation.begin({
     entry: show,
     draft(text) {
-      draft = text
+      draft = fixed((width) => (text.trim() ? blocks.reply(text.slice(-DRAFT_CHARS), width) : []))
       tui.requestRender()
     },
   })

@@ -109,3 +109,16 @@ test('an unknown run or task is refused with the remedy', async () => {
   ])
     expect(await w.cli(...args)).toMatchObject({ code: 2, out: '', err: expect.stringContaining(remedy) })
 })
+
+test('logs shows a job’s output while it runs, each line once and disarmed', async () => {
+  const command = String.raw`printf 'fir''st\033[2J\nsec''o'; until [ -e go ]; do sleep 0.05; done; printf 'nd\nla''st'`
+  const w = await world(({ step }) => (step ? hang() : toolCall('bash', { command, background: true })))
+  await w.baton.run('Go.', { id: 'r', sandbox: 'full-access' })
+  await until(() => w.model.requests.length === 2)
+  const logs = w.spawn(['logs', 'r.1', '-f'])
+  await until(() => logs.out.includes('│ first\n'))
+  expect((await w.cli('logs', 'r.1')).out).toMatch(/│ first\n +│ seco\n$/)
+  w.write('go', '')
+  const { code, out } = await logs.done
+  expect([code, out.match(/│.*|✓.*/g)]).toEqual([0, ['│ first', '│ second', '│ last', '✓ completed']])
+})

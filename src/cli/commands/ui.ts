@@ -3,7 +3,7 @@ import { openBaton } from '../library.ts'
 import { type CommonFlags, withCommonFlags } from '../options.ts'
 import { print, printError, printJson } from '../output.ts'
 
-/** Fixed, so that a bookmark and an open page still work after a restart. */
+/** Fixed, so that an open page still works after a restart. */
 const PORT = 4870
 
 function portOf(text: string): number {
@@ -15,7 +15,7 @@ export function uiCommands(program: Command): void {
   withCommonFlags(program.command('ui'))
     .description('serve the dashboard on this machine, and print its URL')
     .option('--port <n>', 'where to listen; 0 picks a free port', portOf, PORT)
-    .option('--new-token', 'replace the token, which locks out every browser that has the old one')
+    .option('--new-token', 'also lock out the pages that were open before this start')
     .action(async (flags: CommonFlags & { port: number; newToken?: boolean }) => {
       const [{ serveDashboard }, { homeOf }] = await Promise.all([
         import('../../dashboard/server.ts'),

@@ -8,7 +8,7 @@ import { packageFile } from '../../kernel/package.ts'
 import { createBaton } from '../../library/baton.ts'
 import { sandboxState } from '../../library/diagnosis.ts'
 import { startScriptedModel } from '../../testing/index.ts'
-import { EXIT } from '../exit.ts'
+import { paragraph } from '../view/fit.ts'
 import { bold, dim, type Line, surfaceOf, toned } from '../view/line.ts'
 
 export const AT_ONCE = 3
@@ -35,11 +35,17 @@ export async function openStage() {
   const screen = surfaceOf(process.stdout)
   const say = (...lines: Line[]) => screen.write(lines.map((line) => ['  ', ...line]))
   let stop = () => {}
-  process.once('exit', () => {
+  function cleanUp(): void {
     stop()
     rmSync(root, { recursive: true, force: true, maxRetries: 5 })
-  })
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => process.exit(EXIT[signal]))
+  }
+  process.once('exit', cleanUp)
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+    process.on(signal, () => {
+      cleanUp()
+      // Not `exit`, with which Node aborts if its terminal has gone.
+      process.removeAllListeners(signal).kill(process.pid, signal)
+    })
 
   return {
     ...{ repo, env, model, sandbox, library, say },
@@ -48,7 +54,8 @@ export async function openStage() {
 
     /** Runs Baton as a process of its own, and shows the command and its progress. */
     baton(...args: string[]) {
-      say([dim('$ '), bold(['baton', ...args].map((word) => (word.includes(' ') ? `"${word}"` : word)).join(' '))])
+      const typed = ['baton', ...args].map((word) => (word.includes(' ') ? `"${word}"` : word)).join(' ')
+      say(...paragraph([dim('$ ')], typed, screen.width - 2, 'bold'))
       // Every command is the demo's own, so a machine without a sandbox can run them as they are.
       const flags = sandbox.available ? [] : ['--sandbox', 'full-access']
       const child = spawn(process.execPath, [packageFile('dist/baton.js'), ...args, ...flags], {

@@ -1,7 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { temporaryFolder, world } from '../../../test/world.ts'
+import { temporaryFolder, until, world } from '../../../test/world.ts'
+import { CTRL_C, terminal } from '../terminal.cases.ts'
 
 test.each([
   ['as this machine is', false],
@@ -16,4 +17,16 @@ test.each([
   )
   if (broken) expect(out).toMatch(/without a sandbox/)
   expect([code, fs.readdirSync(TMPDIR), w.model.requests, await w.baton.list()]).toEqual([0, [], [], []])
+})
+
+test.each([
+  ['Ctrl-C', (t) => t.type(CTRL_C), 130],
+  ['closing the window', (t) => t.hangUp(), 129],
+])('%s ends the demo, and leaves nothing', async (_, stop, code) => {
+  const TMPDIR = temporaryFolder()
+  const t = terminal(await world(), ['demo'], { env: { TMPDIR } })
+  await until(() => t.raw.includes('phase Fix'))
+  stop(t)
+  expect(await t.done).toBe(code)
+  expect(fs.readdirSync(TMPDIR)).toEqual([])
 })

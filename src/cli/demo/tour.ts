@@ -27,7 +27,7 @@ export async function tour(): Promise<boolean> {
   }
 }
 
-const next: Line = ['Next, with a key set, in a repository of yours: ', bold('baton run "fix the failing tests"')]
+const next: Line = ['Next, with a key set, in your own repository: ', bold('baton run "fix the failing tests"')]
 
 function showTests(stage: Stage, names: string[]): number {
   const results = names.map((name) => ({ name, passed: passes(stage.repo, stage.env, name) }))
@@ -93,7 +93,7 @@ async function catchesAFalseClaim(stage: Stage): Promise<boolean> {
   if (status !== 'completed' || !verified) return false
   stage.say(
     [],
-    [toned('green', '✓'), ` Verified in round ${rounds}. Baton ran the check itself, and a verifier tried the code.`],
+    [toned('green', '✓'), ` Verified in round ${rounds}. Baton ran the check, and a verifier tried the code.`],
   )
   return true
 }

@@ -1,8 +1,8 @@
 // A transcript as lines, for `logs` and for chat.
 import type { Source } from '../../kernel/events.ts'
-import type { Json, Outcome } from '../../kernel/values.ts'
+import type { Outcome } from '../../kernel/values.ts'
 import type { CallOutput, Entry } from '../../library/transcript.ts'
-import { excerpt, plural, valueText } from '../../library/words.ts'
+import { answerText, excerpt, plural, valueText } from '../../library/words.ts'
 import { clip, paragraph } from './fit.ts'
 import { bold, dim, type Line, rowsOf, type Tone, toned } from './line.ts'
 import { LOOKS, markOf } from './marks.ts'
@@ -81,8 +81,6 @@ export function entryLines(entry: Entry, detail: Detail): Line[] {
     }
   }
 }
-
-const answerText = (value: Json) => (typeof value === 'boolean' ? (value ? 'yes' : 'no') : valueText(value))
 
 const nameOf = (source: Source) => ('task' in source ? `its ${source.from}, ${source.task}` : 'Baton')
 

@@ -8,6 +8,7 @@ import { LOOKS, markOf } from './marks.ts'
 
 const FAILURES_NAMED = 5
 const QUESTIONS_SHOWN = 3
+const ROWS_IN_VIEW = 12
 const NEARLY_SPENT = 0.8
 
 /** The time that a run's clocks show: they stand still while nobody works on it. */
@@ -71,6 +72,15 @@ export const questionsOf = ({ tasks }: RunStatus): Asked[] =>
 export function questionLines({ task, kind, text, schema }: Asked): Line[] {
   const form: Line[] = schema ? [[dim(`  The answer must fit ${JSON.stringify(schema)}`)]] : []
   const rows = rowsOf(spelledOut(text)).map((row): Line => ['  ', row])
+  // Its start may have scrolled away, and what is left in view must not pass for the whole.
+  const long = rows.length > ROWS_IN_VIEW || text.length > ROWS_IN_VIEW * 80
+  if (long)
+    form.push([
+      toned(
+        'yellow',
+        `  That is ${plural(rows.length, 'line')} and ${text.length} characters. Read it from its start.`,
+      ),
+    ])
   return [[toned('yellow', `? ${task} ${kind === 'approval' ? 'needs your approval' : 'asks'}`)], ...rows, ...form]
 }
 

@@ -20,11 +20,44 @@ export function keepToken(): void {
   history.replaceState(null, '', url)
 }
 
+/** Never stored: any page that is served on this port can read the storage. */
+let key: string | undefined
+/** The token that the key was fetched with. A server with another may have another key. */
+let keyedBy: string | undefined
+
+const send = (path: string, token: string, body?: object) =>
+  fetch(`/api/${path}`, {
+    method: body ? 'POST' : 'GET',
+    headers: { authorization: `Bearer ${encodeURIComponent(token)}` },
+    body: JSON.stringify(body),
+  })
+
+/** The token of a server that has been restarted, as ../token.ts makes it. */
+async function recover(secret: string, challenge: string): Promise<string> {
+  const bytes = (text: string) => new TextEncoder().encode(text)
+  const signer = await crypto.subtle.importKey('raw', bytes(secret), { name: 'HMAC', hash: 'SHA-256' }, false, ['sign'])
+  const signature = await crypto.subtle.sign('HMAC', signer, bytes(`${location.host} ${challenge}`))
+  return Array.from(new Uint8Array(signature), (byte) => byte.toString(16).padStart(2, '0')).join('')
+}
+
+async function authorised(path: string, body?: object): Promise<Response> {
+  let token = localStorage.getItem(TOKEN) ?? ''
+  let response = await send(path, token, body)
+  if (response.status === 401 && key) {
+    token = await recover(key, (await response.json()).challenge)
+    response = await send(path, token, body)
+    if (response.ok) localStorage.setItem(TOKEN, token)
+  }
+  if (response.ok && token !== keyedBy) {
+    key = (await (await send('key', token)).json()).key
+    keyedBy = token
+  }
+  return response
+}
+
 /** With a body it is a POST. Rejects with words for a person. */
 export async function request<T>(path: string, body?: object): Promise<T> {
-  const headers = { authorization: `Bearer ${encodeURIComponent(localStorage.getItem(TOKEN) ?? '')}` }
-  const method = body ? 'POST' : 'GET'
-  const response = await fetch(`/api/${path}`, { method, headers, body: JSON.stringify(body) }).catch(() => {})
+  const response = await authorised(path, body).catch(() => {})
   connection.value = response ? (response.status === 401 ? 'locked' : 'open') : 'lost'
   if (!response) throw new Error('The dashboard’s server does not answer. Start it with: baton ui')
   const answer = await response.json()

@@ -2,11 +2,9 @@
 import { Lexer, type MarkedToken, type Token } from 'marked'
 import type { ComponentChildren } from 'preact'
 import { useMemo, useState } from 'preact/hooks'
-import { CONTROLS, compact, excerpt } from '../../../library/words.ts'
+import { CONTROLS, compact, excerpt, isModestMarkdown } from '../../../library/words.ts'
 
 const SHOWN_CHARS = 6000
-/** Parsing some texts takes time that grows with the square of their length. */
-const MARKDOWN_CHARS = 20_000
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
 const COLOURS = /\u001b\[[0-?]*[@-~]/g
 
@@ -28,13 +26,13 @@ export function Output({ text, tone = '' }: { text: string; tone?: string }) {
 }
 
 export function Markdown({ text }: { text: string }) {
-  const nodes = useMemo(() => text.length <= MARKDOWN_CHARS && parsed(plain(text)), [text])
+  const nodes = useMemo(() => parsed(plain(text)), [text])
   return nodes ? <div class="prose">{nodes}</div> : <Output text={text} />
 }
 
 function parsed(text: string): ComponentChildren {
   try {
-    return nodesOf(Lexer.lex(text))
+    return isModestMarkdown(text) && nodesOf(Lexer.lex(text))
   } catch {
     // Nested deeper than the stack allows.
     return undefined

@@ -2,12 +2,11 @@ import { useState } from 'preact/hooks'
 import type { Source } from '../../../kernel/events.ts'
 import type { Json, Outcome } from '../../../kernel/values.ts'
 import type { Entry } from '../../../library/transcript.ts'
-import { excerpt, spelledOut, valueText } from '../../../library/words.ts'
+import { answerText, excerpt, spelledOut, valueText } from '../../../library/words.ts'
 import { type State, wordFor } from '../model/states.ts'
 import { Icon, Mark } from '../parts/marks.tsx'
 import { Markdown, Output } from '../parts/text.tsx'
 import { hrefOfTask } from '../route.ts'
-import { answerText } from './question.tsx'
 
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' })
 

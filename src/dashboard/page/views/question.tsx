@@ -1,7 +1,7 @@
 import type { Question } from '../../../kernel/events.ts'
 import type { Json } from '../../../kernel/values.ts'
 import { isLive, type TaskSummary } from '../../../library/summary.ts'
-import { spelledOut, valueText } from '../../../library/words.ts'
+import { answerText, spelledOut } from '../../../library/words.ts'
 import { Action, say } from '../parts/action.tsx'
 import { Callout } from '../parts/callout.tsx'
 import { Composer } from '../parts/composer.tsx'
@@ -77,6 +77,3 @@ function Asked({ run, task, question }: { run: RunView; task: TaskSummary; quest
     </Callout>
   )
 }
-
-export const answerText = (value: Json): string =>
-  typeof value === 'boolean' ? (value ? 'Yes' : 'No') : valueText(value) || 'None'

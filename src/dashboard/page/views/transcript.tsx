@@ -6,6 +6,7 @@ import type { TranscriptPage } from '../../transcript.ts'
 import { doingOf, stateOf } from '../model/states.ts'
 import { Pending, Section } from '../parts/layout.tsx'
 import { Mark } from '../parts/marks.tsx'
+import { Output } from '../parts/text.tsx'
 import { request, useLoaded } from '../server.ts'
 import type { RunView } from '../use-run.ts'
 import { EntryView } from './entry.tsx'
@@ -36,9 +37,14 @@ export function Transcript({ run, task }: { run: RunView; task: TaskSummary }) {
     (last) => caughtUp(task.id, wanted, following.current, last),
     [run.seq, wanted],
   )
+  const isPrinting = task.outputFile !== undefined && isLive(task.status)
+  const { value: printed } = useLoaded<string>(
+    async () => (isPrinting ? (await request<{ text: string }>(`tasks/${task.id}/output`)).text : ''),
+    [isPrinting && run],
+  )
   useLayoutEffect(() => {
     if (following.current) box.current?.scrollTo({ top: box.current.scrollHeight })
-  }, [value?.entries, task])
+  }, [value?.entries, task, printed])
 
   const state = stateOf(task)
   // A question that is open stands below, with the means to answer it.
@@ -66,6 +72,7 @@ export function Transcript({ run, task }: { run: RunView; task: TaskSummary }) {
         </button>
       )}
       {views}
+      {printed && <Output text={printed} />}
       {isLive(task.status) && state !== 'asking' && (
         <p class="item quiet">
           <Mark state={state} />
