@@ -43,7 +43,8 @@ export function pack({ git }: Store, commits: string[], known: string[], maxByte
   const input = Buffer.from([...commits, ...known.map((commit) => `^${commit}`), ''].join('\n'))
   // `--shallow` has it compare with known commits that are no ancestors.
   const args = ['pack-objects', '--quiet', '--revs', '--stdout', '--delta-base-offset', '--thin', '--shallow']
-  return git.bytes(args, { input, maxBytes })
+  // Within one snapshot, looking for similar files takes most of the time and finds few.
+  return git.bytes(known.length ? args : [...args, '--window=0'], { input, maxBytes })
 }
 
 export async function unpack({ git }: Store, input: Buffer): Promise<void> {
