@@ -42,7 +42,7 @@ export interface AgentOptions extends CallOptions {
 export interface CommandOptions extends CallOptions {
   /** By default 2 minutes. */
   timeoutMs?: number
-  /** It is safe to run twice, so it is run again if a crash or Ctrl-C cuts it off. */
+  /** It is safe to run twice, so it is run again if it is cut off, or if an edit changes files before it. */
   idempotent?: boolean
 }
 

@@ -15,24 +15,44 @@ if (!Array.isArray(checks) || !checks.every(isText)) throw new Error('checks mus
 if (!Number.isInteger(maxRounds) || maxRounds < 1) throw new Error('maxRounds must be a whole number of at least 1.')
 
 // What each status needs is in the schema, so that an agent is corrected while it still remembers its round.
-const text = { type: 'string', pattern: '\\S', maxLength: REPORT_CHARS }
 const when = (status, needed, otherwise = {}) => ({
   if: { properties: { status: { const: status } } },
   then: { properties: needed },
   else: otherwise,
 })
-const REPORT = {
-  type: 'object',
-  properties: {
-    status: { type: 'string', enum: ['continue', 'complete', 'blocked'] },
-    summary: { ...text, description: 'Where the work stands, and what failed when you tried it' },
-    evidence: { type: 'array', items: text, description: 'What you ran or saw. Needed for complete' },
-    nextSteps: { type: 'array', items: text, description: 'Most useful first. Needed for continue' },
-    blocker: { type: 'string', maxLength: REPORT_CHARS, description: 'What only a person can provide. Needed for blocked, else empty' },
-  },
-  required: ['status', 'summary', 'evidence', 'nextSteps', 'blocker'],
-  additionalProperties: false,
-  ...when('continue', { nextSteps: { minItems: 1 } }, when('complete', { evidence: { minItems: 1 } }, when('blocked', { blocker: text }))),
+
+function reportSchema(statuses, maxLength, maxItems) {
+  const text = { type: 'string', pattern: '\\S', maxLength }
+  const list = { type: 'array', items: text, maxItems }
+  return {
+    type: 'object',
+    properties: {
+      status: { type: 'string', enum: statuses },
+      summary: { ...text, description: 'Where the work stands, and what failed when you tried it' },
+      evidence: { ...list, description: 'What you ran or saw. Needed for complete' },
+      nextSteps: { ...list, description: 'Most useful first. Needed for continue' },
+      blocker: { type: 'string', maxLength, description: 'What only a person can provide. Needed for blocked, else empty' },
+    },
+    required: ['status', 'summary', 'evidence', 'nextSteps', 'blocker'],
+    additionalProperties: false,
+    ...when('continue', { nextSteps: { minItems: 1 } }, when('complete', { evidence: { minItems: 1 } }, when('blocked', { blocker: text }))),
+  }
+}
+
+const isTooLong = (report) => JSON.stringify(report).length > REPORT_CHARS
+
+/** No schema can limit a report's total length, so one that passes it is rewritten in a form too small to. */
+async function reportOf(round, prompt) {
+  const label = `Round ${round}`
+  let report = await agent(prompt, { label, schema: reportSchema(['continue', 'complete', 'blocked'], REPORT_CHARS) })
+  if (report && isTooLong(report))
+    report = await agent(`Shorten this report to fit the schema. Keep what the next agent on the work most needs, and add nothing.\n\n${JSON.stringify(report)}`, {
+      label: `${label}, shorter report`,
+      schema: reportSchema([report.status], 800, 4),
+      readOnly: true,
+    })
+  if (!report || isTooLong(report)) throw new Error(`${label} ended without a valid report of at most ${REPORT_CHARS} characters.`)
+  return report
 }
 
 function promptFor(round, cap, report, failures) {
@@ -64,10 +84,7 @@ let report
 let failures = ''
 for (let round = 1; ; round++) {
   const cap = Math.ceil(round / maxRounds) * maxRounds
-  report = await agent(promptFor(round, cap, report, failures), { label: `Round ${round}`, schema: REPORT })
-  if (!report) throw new Error(`Round ${round} ended without a valid report of at most ${REPORT_CHARS} characters.`)
-  const { length } = JSON.stringify(report)
-  if (length > REPORT_CHARS) throw new Error(`The report of round ${round} has ${length} characters; the limit is ${REPORT_CHARS}.`)
+  report = await reportOf(round, promptFor(round, cap, report, failures))
   log(`Round ${round}, ${report.status}: ${report.summary}`)
 
   failures = report.status === 'complete' ? await runChecks() : ''

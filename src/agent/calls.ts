@@ -76,12 +76,12 @@ export async function callTool(
   await tool.authorize?.(input, context)
   const subject = Object.values(input).find((value) => typeof value === 'string') ?? ''
   task.show(`${tool.name} ${subject.slice(0, 200)}`.trim())
-  const change = () =>
-    services.change(task, async () => {
-      announce()
-      await task.run.commit()
-      return tool.run(input, context)
-    })
+  const work = async () => {
+    announce()
+    await task.run.commit()
+    return tool.run(input, context)
+  }
+  const change = () => services.change(task, work, tool.onlyPath && String(input.path))
   const output = await (tool.effect === 'write' ? task.shield(change) : tool.run(input, context))
   const { text, sized, endsTurn, delivered }: ToolReply = typeof output === 'string' ? { text: output } : output
   return {

@@ -29,8 +29,8 @@ export interface Services {
   hasProvider(name: string): boolean
   /** Throws, listing the choices. */
   provider(name: string): Promise<Provider>
-  /** Runs work that may change files, inside every family's `aroundChange`. */
-  change<T>(task: Task, work: () => Promise<T>): Promise<T>
+  /** Runs work that may change files, or only `file`, inside every family's `aroundChange`. */
+  change<T>(task: Task, work: () => Promise<T>, file?: string): Promise<T>
 }
 
 /** What a feature adds to a run. Making one must be cheap: its code loads when it is first used. */
@@ -40,7 +40,7 @@ export interface Family {
   /** By name. A name that ends in `:` stands for all that begin with it. */
   providers?: Record<string, (name: string) => Provider | Promise<Provider>>
   /** Wraps all work that may change files. What it writes after `work` is committed with that work's result. */
-  aroundChange?<T>(task: Task, work: () => Promise<T>): Promise<T>
+  aroundChange?<T>(task: Task, work: () => Promise<T>, file?: string): Promise<T>
   close?(): Promise<void>
 }
 

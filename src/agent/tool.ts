@@ -44,12 +44,15 @@ export interface Tool {
   effect: Effect
   /** Whether an agent gets it, if its own list allows. By default every agent with no list does. */
   offered?(task: AgentTask): boolean
+  /** Its `path` is the only file that it changes. */
+  onlyPath?: true
   /** Runs before a `write` is committed to. It may wait for a person, or throw, and is run again after a crash. */
   authorize?(input: Record<string, Json>, context: ToolContext): Promise<void>
   run(input: Record<string, Json>, context: ToolContext): Promise<ToolOutput>
 }
 
-export interface ToolDefinition<Input extends z.ZodObject> extends Pick<Tool, 'name' | 'description' | 'offered'> {
+export interface ToolDefinition<Input extends z.ZodObject>
+  extends Pick<Tool, 'name' | 'description' | 'offered' | 'onlyPath'> {
   input: Input
   /** By default `write`, which is safe for any tool. */
   effect?: Effect
@@ -59,13 +62,14 @@ export interface ToolDefinition<Input extends z.ZodObject> extends Pick<Tool, 'n
 
 /** Makes a tool whose input is described to the model, validated and typed by one schema. */
 export function defineTool<Input extends z.ZodObject>(definition: ToolDefinition<Input>): Tool {
-  const { name, description, offered, input, effect = 'write', authorize, run } = definition
+  const { name, description, offered, onlyPath, input, effect = 'write', authorize, run } = definition
   let inputSchema: JsonSchema | undefined
   return {
     name,
     description,
     effect,
     offered,
+    onlyPath,
     get inputSchema() {
       inputSchema ??= toJsonSchema(input)
       return inputSchema

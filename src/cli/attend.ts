@@ -65,7 +65,9 @@ export async function attend(handle: RunHandle, flags: StartFlags): Promise<void
   const run = await outcome
   await stop()
   await asker?.close()
-  display.close(run, news)
+  // The closing words put the questions that are still open.
+  const lastNews = news.filter(({ type }) => type !== 'asked')
+  display.close(run, lastNews)
   if (flags.json) printJson(await handle.result)
   else if (run.result !== null) print(resultText(run))
   surface.write([...(surface.redraws && run.result !== null ? [[]] : []), ...closing(run, surface.width)])

@@ -54,9 +54,9 @@ export function assemble(
       made.set(name, provider)
       return provider
     },
-    change: (task, work) =>
+    change: (task, work, file) =>
       families.reduceRight(
-        (inner, { aroundChange }) => (aroundChange ? () => aroundChange(task, inner) : inner),
+        (inner, { aroundChange }) => (aroundChange ? () => aroundChange(task, inner, file) : inner),
         work,
       )(),
     async close() {

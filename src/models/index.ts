@@ -7,7 +7,7 @@ import { Gate } from './gate.ts'
 import { createFetch } from './http.ts'
 import { PROVIDER_KEYS } from './keys.ts'
 import { createModel } from './model.ts'
-import { aliasNames, claudeAlias, fullName, nameOf, parse, split, userAlias } from './names.ts'
+import { aliasNames, claudeAlias, claudeFamily, fullName, nameOf, parse, split, userAlias } from './names.ts'
 import { type Env, endpointOf, type LanguageModel, PROVIDER_NAMES, PROVIDERS } from './providers.ts'
 import type { Model, Models } from './types.ts'
 
@@ -69,8 +69,16 @@ export function createModels({ settings, config, env, model: object }: ModelsOpt
     return known || (await factsOf(full, config)).cost ? full : undefined
   }
 
+  /** Scripts and definitions that were written for Claude name its models in full, and must run on any provider. */
+  const mayServe = (claudeId: string) =>
+    ownProvider === 'anthropic' ||
+    Boolean(config.models?.[`${ownProvider}/${claudeId}`]) ||
+    (ownProvider === 'compat' && /claude/i.test(own ?? ''))
+
   async function find(name: string, anyProvider: boolean): Promise<string | undefined> {
     const alias = userAlias(config, name)
+    const family = !alias && !mayServe(name) && claudeFamily(name)
+    if (family) return find(family, anyProvider)
     const wanted = alias ?? name
     const claude = claudeAlias(wanted)
     if (claude) return ownProvider !== 'anthropic' || own?.includes(wanted.toLowerCase()) ? own : `anthropic/${claude}`

@@ -32,6 +32,10 @@ export const userAlias = (config: Config, name: string): string | undefined => l
 /** The Anthropic model that `sonnet`, `opus` or `haiku` stands for. */
 export const claudeAlias = (name: string): string | undefined => lookUp(CLAUDE, name)
 
+/** Which of those an id such as `claude-haiku-4-5` is a version of. */
+export const claudeFamily = (id: string): string | undefined =>
+  /^claude-/i.test(id) ? Object.keys(CLAUDE).find((family) => id.toLowerCase().includes(family)) : undefined
+
 export const aliasNames = (config: Config): string[] => [
   ...new Set([...Object.keys(config.aliases ?? {}), ...Object.keys(CLAUDE), 'inherit']),
 ]

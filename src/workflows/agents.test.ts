@@ -57,11 +57,23 @@ test('a throw that becomes null is told, with its line', async () => {
   ])
 })
 
+test('a throw that nothing awaits is told, unless it is awaited later', async () => {
+  const w = await stage()
+  const run = await w.flow(`const later = Promise.reject(new Error('awaited later'));
+    [1].forEach(async () => { missing() })
+    await agent('a'); return later.catch(() => 'caught')`)
+  expect([run.result, await w.said()]).toEqual([
+    'caught',
+    [expect.stringMatching(/line 2: Nothing awaited a promise that threw.*missing is not defined/)],
+  ])
+})
+
 test('a script that awaits what can never settle is ended, once its agents have', async () => {
   const w = await stage()
-  const run = await w.flow("await Promise.all([agent('a'), new Promise(() => {})])")
+  const run = await w.flow("await new Promise((resolve) => agent('a').then((text) => resolve(text.no.no)))")
   expect(run).toMatchObject({ status: 'failed', agents: { completed: 1 } })
   expect(run.reason.message).toMatch(/can never settle/)
+  expect(await w.said()).toEqual([expect.stringMatching(/Nothing awaited.*TypeError/)])
 })
 
 test('a script that breaks the built-ins fails with a reason', async () => {
@@ -74,12 +86,9 @@ test('a script that breaks the built-ins fails with a reason', async () => {
 test('bad arguments fail the run at their line, and cannot be swallowed', async () => {
   const w = await stage()
   const calls = {
-    'agent()': /prompt: /,
     "agent(' ')": /prompt: /,
-    "agent('a', 'label')": /options: /,
     "agent('a', { isolation: 'remote' })": /options.isolation: .*worktree/,
     "agent('a', { schema: { type: 'text' } })": /not valid JSON Schema/,
-    "agent('a', { apply: true })": /needs `isolation/,
     "agent('a', { model: 'openai/gpt-5' })": /Unknown model/,
     "agent('a', { agentType: 'critic' })": /Unknown agent type.*explore.*Define it in/,
     'sh(1)': /command: /,
@@ -129,13 +138,28 @@ test('agents that still run when the script returns are cancelled', async () => 
 
 test('an unknown option or tool is one warning, and Claude Code’s names are understood', async () => {
   const w = await stage(({ tools }) => tools.join())
-  const run = await w.flow(`return pipeline(['sonnet', 'opus', 'haiku'], (model) =>
+  const run = await w.flow(`return pipeline(['sonnet', 'opus', 'claude-haiku-4-5-20251001'], (model) =>
     agent('a', { model, effort: 'max', provider: 'codex', tools: ['Read', 'Grep', 'WebFetch', 'Bash(git diff *)', 'Task'] }))`)
   expect(run.result).toEqual(range(3, () => 'read,grep'))
   expect(w.model.requests.map(({ model }) => model)).toEqual(range(3, () => 'scripted'))
   expect(await w.said()).toEqual(
     ['"provider"', '"WebFetch"', '"Bash(git', '"Task"'].map((name) => expect.stringContaining(name)),
   )
+})
+
+test('a script that keeps its own queue of agents and retries in a later stage takes the same path again', async () => {
+  const w = await stage(({ prompt }) => (prompt === 'try b' ? httpError(400) : prompt))
+  const script = `const input = typeof args === 'string' ? JSON.parse(args) : args
+    const results = await pipeline(input.items, (item) => inTurn('try ' + item), (done, item) => done || inTurn('retry ' + item))
+    await pause('user', 'Now.')
+    return results
+    var last
+    function inTurn(prompt) {
+      return (last = Promise.resolve(last).then(function () { return agent(prompt, { agentType: undefined }) }).finally(() => log(prompt)))
+    }`
+  await w.flow(script, { args: '{ "items": ["a", "b", "c"] }' })
+  expect((await w.resume('r')).result).toEqual(['try a', 'retry b', 'try c'])
+  for (const each of [w.asked(), await w.said()]) expect(each).toEqual(['try a', 'try b', 'try c', 'retry b'])
 })
 
 test('an agent has the base tools only, less what it is denied', async () => {

@@ -44,10 +44,19 @@ describe('ralph', () => {
   test.each([
     ['stays invalid', range(4, () => report('continue'))],
     ['has a long field', range(4, () => goOn('x'.repeat(16_385)))],
-    ['is long in all', [report('continue', { nextSteps: range(2, () => 'x'.repeat(9000)) })]],
   ])('a report that %s fails the run, even in the last round', async (_, replies) => {
     const { run } = await ralph(replies, { maxRounds: 1 })
     expect([run.status, run.reason.message]).toEqual(['failed', expect.stringContaining('16384')])
+  })
+
+  test('a report that is too long only in all is rewritten, and mending that repeats no round', async () => {
+    const replies = range(5, () => report('continue', { nextSteps: range(2, () => 'x'.repeat(9000)) }))
+    const { w, run } = await ralph(replies)
+    expect([run.status, run.reason.message]).toEqual(['failed', expect.stringContaining('16384')])
+    w.asked()
+    replies.push(goOn('<short>'), done)
+    expect((await w.resume('r', { retryFailed: true })).result.rounds).toBe(2)
+    expect(w.asked()).toEqual([expect.stringMatching(/^Shorten/), expect.stringMatching(/round 2 .*<short>/s)])
   })
 
   test('the round limit and a blocker pause it, and a resume allows more', async () => {

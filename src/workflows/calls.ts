@@ -19,25 +19,27 @@ const flatName = z
   .string()
   .regex(/^(?!\.\.?$)[^/\\\p{Cc}]{1,80}$/u, 'Expected a file name of up to 80 characters, with no folder')
 
-/** These say how a call is shown and kept, and are no part of what it asks for. */
-const INCIDENTAL = { label: title, phase: title, cache: z.boolean() }
+const COMMON = { label: title, phase: title, cache: z.boolean() }
+
+/** These say how a call is shown, kept and waited for, and are no part of what it asks for. */
+const INCIDENTAL = new Set([...Object.keys(COMMON), 'timeoutMs'])
 
 const OPTIONS = {
   agent: z
     .object({
-      ...{ ...INCIDENTAL, schema, timeoutMs, model: text, agentType: text, apply: z.boolean() },
+      ...{ ...COMMON, schema, timeoutMs, model: text, agentType: text, apply: z.boolean() },
       readOnly: z.boolean(),
       effort: z.enum([...EFFORTS, 'max']).transform((effort) => (effort === 'max' ? 'xhigh' : effort)),
       isolation: z.literal('worktree'),
       tools: z.union([z.array(z.string()), z.string().transform((list) => list.split(/,(?![^(]*\))/))]),
     })
     .partial(),
-  sh: z.object({ ...INCIDENTAL, timeoutMs, idempotent: z.boolean() }).partial(),
-  ask: z.object({ schema, cache: INCIDENTAL.cache }).partial(),
+  sh: z.object({ ...COMMON, timeoutMs, idempotent: z.boolean() }).partial(),
+  ask: z.object({ schema, cache: COMMON.cache }).partial(),
   // The goal checks its own.
   goal: z
     .object({
-      ...{ ...INCIDENTAL, checks: anything, protect: anything, verifiers: anything },
+      ...{ ...COMMON, checks: anything, protect: anything, verifiers: anything },
       ...{ plan: anything, maxRounds: anything, budgetTokens: anything },
     })
     .partial(),
@@ -59,6 +61,9 @@ const requestSchema = z.discriminatedUnion('op', [
 
 type AnyRequest = z.output<typeof requestSchema>
 export type Request<Op extends AnyRequest['op'] = AnyRequest['op']> = Extract<AnyRequest, { op: Op }>
+
+export const timeoutOf = (request: Request): number | undefined =>
+  request.op === 'agent' || request.op === 'sh' ? request.options.timeoutMs : undefined
 
 const isObject = (value: unknown): value is Record<string, Json> =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
@@ -110,10 +115,8 @@ export function readRequest({ request }: Called, warn: (text: string) => void): 
 }
 
 /** The same for two requests that ask for the same thing. It takes them unchecked, since a replay checks none. */
-export function digestOf({ request: { options, ...request } }: Called, salt = ''): string {
-  const asked = meant(isObject(options) ? options : {}).filter(([name]) => !Object.hasOwn(INCIDENTAL, name))
-  return hash('sha256', JSON.stringify([salt, request, asked.sort(([a], [b]) => (a < b ? -1 : 1))]), 'base64url').slice(
-    0,
-    16,
-  )
+export function digestOf({ options, ...request }: Called['request'], salt = ''): string {
+  const asked = meant(isObject(options) ? options : {}).filter(([name]) => !INCIDENTAL.has(name))
+  const json = JSON.stringify([salt, request, asked.sort(([a], [b]) => (a < b ? -1 : 1))])
+  return hash('sha256', json, 'base64url').slice(0, 16)
 }

@@ -5,7 +5,7 @@ import type { Blueprint } from '../kernel/kind.ts'
 import type { Ending, TaskRecord } from '../kernel/task-state.ts'
 import { hasEnded } from '../kernel/values.ts'
 import { agentRequest, withRemedy } from './agents.ts'
-import type { Request } from './calls.ts'
+import { type Request, timeoutOf } from './calls.ts'
 import { changeBy } from './changes.ts'
 import type { Result, WorkflowTask } from './events.ts'
 import type { Journal } from './journal.ts'
@@ -50,10 +50,10 @@ function serves({ task, journal }: Scene, child: TaskRecord, call: Call): boolea
   if (child.openedSeq > pass.seq) return true
   const { status, stoppedBy = 'person' } = child
   if (stoppedBy !== 'person') return false
-  const failed = hasEnded(status) && status !== 'completed'
+  const failed = (hasEnded(status) && status !== 'completed') || undefined
   // One that has yet to start has seen nothing that could be out of date.
   const seq = child.startedAt === undefined ? pass.seq : child.openedSeq
-  return stillHolds({ seq, failed, changed: changeBy(task, child) }, call, pass.retryFailed)
+  return stillHolds({ seq, failed, changed: changeBy(task, child), timeoutMs: timeoutOf(call.request) }, call, journal)
 }
 
 /** Stops, and no longer counts, the children of earlier passes that this one has neither heard from nor waits for. */

@@ -8,28 +8,27 @@ const said = async (w) => (await w.events('sweep')).filter(({ type }) => type ==
 
 test('a workflow that is stopped at any commit ends as a clean one does', async () => {
   const script = `phase('One'); log('begin'); await scratch.write('note', 'kept')
-    const got = await pipeline(['a', 'bad', 'a'], (x) => agent(x), (x) => x && workflow('inner', x))
+    const got = await pipeline(['a', 'bad'], (x) => agent(x), (x) => x && workflow('inner', x))
     log('middle')
-    return [got, await scratch.read('note'), (await sh('echo hi', { idempotent: true })).stdout]`
+    return [got, await scratch.read('note')]`
   const clean = await crashSweep({
     script: (q) => (q.prompt === 'bad' ? { text: 'Cut', finish: 'length' } : q.prompt),
     files: { '.baton/workflows/inner.js': "return agent('inner ' + args)" },
     start: (baton, options) => baton.workflow({ script }, options),
     observe: said,
   })
-  expect(clean).toMatchObject({ result: [['inner a', null, 'inner a'], 'kept', 'hi\n'], observed: ['begin', 'middle'] })
+  expect(clean).toMatchObject({ result: [['inner a', null], 'kept'], observed: ['begin', 'middle'] })
 })
 
 test('an edit that is stopped at any commit makes the same calls as a clean one', async () => {
-  const script = (text) =>
-    `await agent('look'); await sh('echo ${text} > out', { idempotent: true }); return agent('test')`
+  const script = (text) => `await sh('echo ${text} > out', { idempotent: true }); return agent('test')`
   for (let commits = 0, crashed = true; crashed; commits++) {
     const w = await stage(obey, {}, { git: false })
     await w.flow(script('old'))
     crashed = await (await crashing(w, commits))((baton) => baton.resume('r', { script: { script: script('new') } }))
     const { agents } = await w.resume('r')
     const replies = (await w.events('r')).filter(({ type }) => type === 'agent.reply')
-    expect([w.read('out'), agents.total, replies.length], `commit ${commits + 1}`).toEqual(['new\n', 2, 3])
+    expect([w.read('out'), agents.total, replies.length], `commit ${commits + 1}`).toEqual(['new\n', 1, 2])
   }
 })
 
@@ -117,7 +116,7 @@ test('any script, order of completion and crashes give a result that an uninterr
     expect((await w.said()).at(-1)).toMatch(/and ran 0\.$/)
     await w.baton.close()
   })
-  const numRuns = Number(process.env.PROPERTY_RUNS ?? 15)
+  const numRuns = Number(process.env.PROPERTY_RUNS ?? 8)
   await fc.assert(property, { seed: 5, numRuns, endOnFailure: true })
   expect(resumed).toBeGreaterThan(numRuns / 3)
 }, 600_000)

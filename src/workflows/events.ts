@@ -19,6 +19,8 @@ export interface Result {
   error?: string
   /** `--retry-failed` makes the call again. */
   failed?: true
+  /** The `timeoutMs` that it failed under. */
+  timeoutMs?: number
   /** Where it changed files: in the workspace, or only in a worktree of its own. */
   changed?: 'workspace' | 'worktree'
   /** The task that did it. */
@@ -29,8 +31,8 @@ declare module '../kernel/events.ts' {
   interface EventTypes {
     /** The script starts from its first line with nothing delivered: as the task starts, and after each order. */
     'workflow.pass': { script?: Code; retryFailed?: boolean; budget: Budget }
-    /** A new result was delivered. `id` is the digest of the request, and how many like it came before. */
-    'workflow.answer': Result & { call: number; id: string; budget: Budget }
+    /** A new result was delivered. `id` and `lastChange` are the call's. */
+    'workflow.answer': Result & { call: number; id: string; lastChange?: number; budget: Budget }
     /** The answer at this position in the log was delivered again. */
     'workflow.reuse': { call: number; answer: number; budget: Budget }
     /** The call with this id paused the run. */

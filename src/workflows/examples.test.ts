@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process'
 import { copyFileSync, mkdirSync, symlinkSync } from 'node:fs'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
+import { occurrences } from '../../test/world.ts'
 import { packageFile } from '../kernel/package.ts'
 import { httpError, toolCall } from '../testing/index.ts'
 import { obey, stage } from './setup.cases.ts'
@@ -40,9 +41,17 @@ test('the migration merges each file, repairs the tests, and mends a failure alo
 
 test('the flow that asks carries out the plan that the person picks', async () => {
   const w = await stage(({ prompt }) => /aiming for (.*):/.exec(prompt)?.[1] ?? prompt)
-  expect(
-    (await w.cli('workflow', packageFile('examples/choose.workflow.ts'), '--args', 'Tidy.', '--id', 'r')).code,
-  ).toBe(3)
+  const { code, err } = await w.cli(
+    'workflow',
+    packageFile('examples/choose.workflow.ts'),
+    '--args',
+    'Tidy.',
+    '--id',
+    'r',
+  )
+  const closing = err.slice(err.search(/ r paused/))
+  expect([code, occurrences(closing, 'Which one?')]).toEqual([3, 1])
+  expect(closing).toMatch(/baton answer r VALUE.*baton resume r/s)
   await w.cli('answer', 'r', '2')
   expect(await w.cli('resume', 'r')).toMatchObject({ code: 0, out: 'Tidy.\n\nFollow this plan:\nthe least risk\n' })
 })

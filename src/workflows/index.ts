@@ -2,14 +2,14 @@ import { labelOf } from '../agent/prepare.ts'
 import type { FamilyFactory } from '../agent/services.ts'
 import type { Kind } from '../kernel/kind.ts'
 import type { Task } from '../kernel/task.ts'
+import type { Change } from './changes.ts'
 import type { CommandSpec } from './command.ts'
 import type { WorkflowSpec } from './events.ts'
 import type { WorkflowRequest } from './prepare.ts'
 import { workflowTool } from './tool.ts'
 
-/** Whether a task works in a workflow's own folder, and is not yet known to have changed it. */
-const isWatched = ({ id, record, scope, run }: Task) =>
-  !record.facts.changedFiles &&
+/** Whether a task works in a workflow's own folder. */
+const isWatched = ({ id, scope, run }: Task) =>
   run.tree.ancestors(id).some((above) => above.kind === 'workflow' && above.scope.tree === scope.tree)
 
 export const workflows: FamilyFactory = (services) => {
@@ -27,10 +27,11 @@ export const workflows: FamilyFactory = (services) => {
     prepare: async (spec) => ({ kind: 'command', label: labelOf(spec.command), spec }),
     run: async (task) => (await import('./command.ts')).runCommand(services, task),
   }
+  const underWay = new Set<Change>()
   return {
     kinds: { workflow, command },
     tools: () => [workflowTool(services)],
-    aroundChange: async (task, work) =>
-      isWatched(task) ? (await import('./changes.ts')).noticeChanges(services, task, work) : work(),
+    aroundChange: async (task, work, file) =>
+      isWatched(task) ? (await import('./changes.ts')).noticeChanges(services, underWay, task, work, file) : work(),
   }
 }

@@ -8,8 +8,8 @@ export interface Entry {
   call: number
   answer: Answer
   budget: Budget
-  /** When the latest pass began whose change to the workspace the script has heard of, up to and with this result. */
-  changedIn: number
+  /** The moment of the latest change to the workspace that the script has heard of, up to and with this result. */
+  lastChange: number
 }
 
 export const deliveryOf = ({ call, answer: { value, error }, budget }: Entry): Delivery => ({
@@ -32,11 +32,14 @@ export class Journal {
   entries: Entry[] = []
   /** The latest answer to each call of the earlier passes, in the order of delivery. */
   saved = new Map<string, Answer>()
+  /** Under `--retry-failed` of a script that threw: the last change that it had heard of by then. */
+  gaveUpAfter = Number.POSITIVE_INFINITY
   told = 0
   /** The ids of the calls that have paused the run. */
   readonly pauses = new Set<string>()
   readonly warnings = new Set<string>()
   readonly #log: readonly Event[]
+  #threw = false
 
   constructor(log: readonly Event[], script: Code) {
     this.#log = log
@@ -49,9 +52,14 @@ export class Journal {
     return pass
   }
 
-  /** What was seen before this moment is out of date, for a script that has been given so many results. */
-  staleBefore(results: number): number {
-    return this.entries[results - 1]?.changedIn ?? 0
+  /** The moment of the latest change to the workspace among so many results, or 0. */
+  lastChange(results = this.entries.length): number {
+    return this.entries[results - 1]?.lastChange ?? 0
+  }
+
+  /** The moment at which the pass began that this moment is in, or 0. */
+  passAt(moment: number): number {
+    return this.passes.findLast(({ seq }) => seq < moment)?.seq ?? 0
   }
 
   apply(event: Event): void {
@@ -74,6 +82,9 @@ export class Journal {
       case 'workflow.told':
         this.told = event.count
         break
+      case 'ended':
+        this.#threw = event.outcome.status === 'failed'
+        break
       case 'said':
         if (event.level === 'warning') this.warnings.add(event.text)
     }
@@ -84,6 +95,8 @@ export class Journal {
     // A pass that stopped early has not made the answers that it never reached worthless.
     for (const [id, answer] of this.saved) if (!saved.has(id)) saved.set(id, answer)
     this.saved = saved
+    this.gaveUpAfter = pass.retryFailed && this.#threw ? this.lastChange() : Number.POSITIVE_INFINITY
+    this.#threw = false
     this.entries = []
     this.told = 0
     this.passes.push(pass)
@@ -93,9 +106,7 @@ export class Journal {
   }
 
   #enter({ call, budget }: { call: number; budget: Budget }, answer: Answer): void {
-    const madeIn = this.passes.findLast(({ seq }) => seq < answer.seq)
-    if (!madeIn) throw new Error('no pass has begun')
-    const changedIn = Math.max(this.staleBefore(this.entries.length), answer.changed === 'workspace' ? madeIn.seq : 0)
-    this.entries.push({ call, answer, budget, changedIn })
+    const lastChange = Math.max(this.lastChange(), answer.changed === 'workspace' ? answer.seq : 0)
+    this.entries.push({ call, answer, budget, lastChange })
   }
 }

@@ -11,13 +11,13 @@
 import type { Services } from '../agent/services.ts'
 import { BatonError } from '../kernel/errors.ts'
 import { type Json, tokensOf } from '../kernel/values.ts'
-import { digestOf, readActs, readRequest } from './calls.ts'
+import { digestOf, readActs, readRequest, timeoutOf } from './calls.ts'
 import { retireUnused, type Scene } from './children.ts'
 import type { Result, WorkflowTask } from './events.ts'
 import { errorOf, refusalAt } from './failure.ts'
-import { deliveryOf, type Journal } from './journal.ts'
+import { type Answer, deliveryOf, type Journal } from './journal.ts'
 import { abandon, answerAtOnce, begin, isInstant } from './perform.ts'
-import { type Call, Reuse, stillHolds } from './reuse.ts'
+import { type Call, Ids, Reuse, stillHolds } from './reuse.ts'
 import { Scratch } from './scratch.ts'
 import { type Act, type Budget, type Called, DEADLOCK, type Narration } from './vm/protocol.ts'
 import { openSandbox } from './vm/thread.ts'
@@ -34,11 +34,11 @@ export class Pass implements Scene {
   readonly task: WorkflowTask
   readonly services: Services
   readonly journal: Journal
+  readonly #ids: Ids
   readonly #reuse: Reuse
   readonly #scratch: Scratch
-  /** By number, the ids of the journal's calls that the script has yet to make again. */
-  readonly #toReplay: Map<number, string>
-  readonly #timesAsked = new Map<string, number>()
+  /** By number, the answers to the journal's calls that the script has yet to make again. */
+  readonly #toReplay: Map<number, Answer>
   /** The calls that have no result yet, and those of them that have not been begun. */
   readonly #open = new Map<number, Call>()
   #queued: Call[] = []
@@ -55,9 +55,10 @@ export class Pass implements Scene {
     this.task = task
     this.services = services
     this.journal = journal
+    this.#ids = new Ids(journal)
     this.#reuse = new Reuse(journal)
     this.#scratch = new Scratch(services.settings.limits, () => services.workspace.outputPath(`scratch-${task.id}`))
-    this.#toReplay = new Map(journal.entries.map(({ call, answer }) => [call, answer.id]))
+    this.#toReplay = new Map(journal.entries.map(({ call, answer }) => [call, answer]))
   }
 
   /** The script's result. Throws a `BatonError` if the script fails. */
@@ -143,29 +144,23 @@ export class Pass implements Scene {
 
   async #admit(called: Called): Promise<void> {
     const { task, services, journal } = this
-    const digest = digestOf(called, called.request.op === 'workflow' ? `${journal.edition}` : '')
-    const times = this.#timesAsked.get(digest) ?? 0
-    this.#timesAsked.set(digest, times + 1)
-    const [number, id] = [this.#calls++, `${digest}.${times}`]
+    const { op } = called.request
+    const digest = digestOf(this.#scratch.withContents(called.request), op === 'workflow' ? `${journal.edition}` : '')
+    const lastChange = journal.lastChange(called.after)
+    const [number, id] = [this.#calls++, this.#ids.take(digest, lastChange)]
 
-    const journaled = this.#toReplay.get(number)
-    if (journaled !== undefined && journaled !== id) throw DIVERGED
-    const replayed = this.#toReplay.delete(number)
-    if (replayed && called.request.op !== 'scratch.write') return
+    const replayed = this.#toReplay.get(number)
+    if (replayed && replayed.id !== id) throw DIVERGED
+    this.#toReplay.delete(number)
+    if (replayed && op !== 'scratch.write') return
     const request = readRequest(called, this.warn)
-    if (replayed && request.op === 'scratch.write') return void this.#scratch.write(request.name, request.text)
+    if (replayed && request.op === 'scratch.write')
+      return void this.#scratch.write(request.name, request.text, String(replayed.value))
 
-    const call = {
-      number,
-      id,
-      request,
-      phase: called.phase,
-      stack: called.stack,
-      staleBefore: journal.staleBefore(called.after),
-    }
+    const call = { number, id, request, phase: called.phase, stack: called.stack, lastChange }
     this.#open.set(number, call)
     const saved = request.op.startsWith('scratch.') ? undefined : journal.saved.get(id)
-    if (saved && stillHolds(saved, call, journal.pass.retryFailed)) this.#reuse.claim(call, saved)
+    if (saved && stillHolds(saved, call, journal)) this.#reuse.claim(call, saved)
     else if (!isInstant(request)) this.#queued.push(call)
     else
       this.#instant.push([
@@ -193,8 +188,11 @@ export class Pass implements Scene {
 
   #journal(results: [Call, Result][]): void {
     const budget = budgetOf(this.task)
-    for (const [{ number, id }, result] of results)
-      if (this.#open.delete(number)) this.task.write({ type: 'workflow.answer', call: number, id, ...result, budget })
+    for (const [{ number, id, request, lastChange }, result] of results) {
+      if (!this.#open.delete(number)) continue
+      const terms = { lastChange: lastChange || undefined, timeoutMs: result.failed && timeoutOf(request) }
+      this.task.write({ type: 'workflow.answer', call: number, id, ...result, ...terms, budget })
+    }
   }
 
   async #journalSaved(): Promise<boolean> {
@@ -217,7 +215,9 @@ export class Pass implements Scene {
     for (const call of calls) {
       const { request } = call
       if (!this.#open.has(call.number) || isInstant(request)) continue
-      const wait = await begin(this, call, request).catch((error) => Promise.reject(refusalAt(call.stack, error)))
+      const wait = await begin(this, call, this.#scratch.withPathsHere(request)).catch((error) =>
+        Promise.reject(refusalAt(call.stack, error)),
+      )
       void wait()
         .then(
           (result) => this.#fresh.push([call, result]),

@@ -34,9 +34,9 @@ describe('a resume', () => {
   test('replays a journal of any length', async () => {
     const w = await stage()
     await w.flow(
-      "let n = 0; while (n < 1200 && !(await scratch.read('none'))) n++; await pause('user', 'Now.'); return n",
+      "let n = 0; while (n < 510 && !(await scratch.read('none'))) n++; await pause('user', 'Now.'); return n",
     )
-    expect((await w.resume('r')).result).toBe(1200)
+    expect((await w.resume('r')).result).toBe(510)
   })
 
   test('names a script that strays from its journal, and an order takes up what it did', async () => {

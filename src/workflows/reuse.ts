@@ -1,28 +1,62 @@
-import type { Request } from './calls.ts'
+import { type Request, timeoutOf } from './calls.ts'
+import type { Result } from './events.ts'
 import type { Answer, Journal } from './journal.ts'
 
 /** A call that the script has made, and has yet to get a result for. */
 export interface Call<R extends Request = Request> {
   number: number
-  /** The same in every pass that makes this request for the same time. */
+  /** The digest of the request, and a number that tells it from identical ones. It finds the call in a later pass. */
   id: string
   request: R
   phase?: string
   stack: string
-  /** What was seen of the workspace before this moment is out of date for it. */
-  staleBefore: number
+  /** The moment of the latest change to the workspace that the script had heard of when it made the call, or 0. */
+  lastChange: number
 }
 
 /** The rule for all that an earlier pass did: work is never redone, and observations are refreshed. */
 export function stillHolds(
-  earlier: { seq: number; failed?: boolean; changed?: string },
-  { request, staleBefore }: Call,
-  retryFailed = false,
+  earlier: Result & { seq: number },
+  { request, lastChange }: Call,
+  journal: Journal,
 ): boolean {
-  if (earlier.failed && retryFailed) return false
+  if (earlier.failed && (journal.pass.retryFailed || earlier.timeoutMs !== timeoutOf(request))) return false
   if ('options' in request && request.options.cache === false) return false
-  const looksAtWorkspace = request.op !== 'pause' && request.op !== 'workflow'
-  return !looksAtWorkspace || earlier.changed !== undefined || earlier.seq >= staleBefore
+  if (request.op === 'pause' || request.op === 'workflow') return true
+  const isWork = earlier.changed !== undefined && !(request.op === 'sh' && request.options.idempotent)
+  if (isWork) return true
+  // The script threw with the files as this command saw them, so a person may have mended what it complained of.
+  const complained = request.op === 'sh' && Boolean((earlier.value as { exitCode?: number } | undefined)?.exitCode)
+  if (complained && earlier.seq >= journal.gaveUpAfter) return false
+  return earlier.seq >= journal.passAt(lastChange)
+}
+
+/**
+ * Gives each call its id. Identical requests take their saved answers in order, except that one which comes after a
+ * change passes over the answers from before it if there is one from after. Otherwise a pass that skips one run of the
+ * tests would give each later run the result of the one before.
+ */
+export class Ids {
+  readonly #saved: Journal['saved']
+  readonly #taken = new Set<string>()
+  /** By digest, where each of the two searches stopped. Neither can later want what it has passed. */
+  readonly #cursors = new Map<string, { free: number; current: number }>()
+
+  constructor({ saved }: Journal) {
+    this.#saved = saved
+  }
+
+  take(digest: string, lastChange: number): string {
+    const at = this.#cursors.get(digest) ?? { free: 0, current: 0 }
+    this.#cursors.set(digest, at)
+    const idAt = (index: number) => `${digest}.${index}`
+    const isOlder = (id: string) => this.#saved.has(id) && (this.#saved.get(id)?.lastChange ?? 0) < lastChange
+    while (this.#taken.has(idAt(at.free))) at.free++
+    while (this.#taken.has(idAt(at.current)) || isOlder(idAt(at.current))) at.current++
+    const id = idAt(this.#saved.has(idAt(at.current)) ? at.current : at.free)
+    this.#taken.add(id)
+    return id
+  }
 }
 
 /** Saved answers that calls are waiting for. They go out in their first order, so the script takes its first path. */

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto'
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { BatonError } from '../kernel/errors.ts'
@@ -5,7 +6,9 @@ import type { Limits } from '../kernel/limits.ts'
 
 /** A script's notes. A replay writes them again, so memory is the authority, and the files are copies for agents. */
 export class Scratch {
-  readonly #notes = new Map<string, { text: string; bytes: number }>()
+  readonly #notes = new Map<string, { text: string; bytes: number; digest: string }>()
+  /** The name behind each path that the script was given, on this machine or on one that had the run before. */
+  readonly #names = new Map<string, string>()
   readonly #limits: Limits
   readonly #folder?: () => string
 
@@ -19,8 +22,8 @@ export class Scratch {
     return this.#notes.get(name)?.text ?? null
   }
 
-  /** Gives the path of the file. */
-  write(name: string, text: string): string {
+  /** Gives the path of the file. A replay passes the one that was given the first time. */
+  write(name: string, text: string, given?: string): string {
     const bytes = Buffer.byteLength(text)
     const others = [...this.#notes].filter(([other]) => other !== name).map(([, note]) => note.bytes)
     const needs = {
@@ -34,7 +37,7 @@ export class Scratch {
       const amount = limit === 'scratchFiles' ? `${most} files` : `${most / 2 ** 20} MiB`
       throw new BatonError('limit', `Writing ${name} would pass scratch’s limit of ${amount} (limits.${limit}).`)
     }
-    this.#notes.set(name, { text, bytes })
+    this.#notes.set(name, { text, bytes, digest: hash('sha256', text) })
     if (!this.#folder) return name
 
     const file = path.join(this.#folder(), name)
@@ -42,6 +45,26 @@ export class Scratch {
     // Never through a link that stands in the file's place.
     rmSync(file, { force: true })
     writeFileSync(file, text, { flag: 'wx' })
+    this.#names.set(given ?? file, name)
     return file
+  }
+
+  /** A request that names a note asks about the note's text, wherever its file is. */
+  withContents<T>(request: T): T {
+    return this.#replacePaths(request, (name) => `${name}#${this.#notes.get(name)?.digest}`)
+  }
+
+  withPathsHere<T>(request: T): T {
+    return this.#replacePaths(request, (name) => path.join(this.#folder?.() ?? '', name))
+  }
+
+  #replacePaths<T>(request: T, instead: (name: string) => string): T {
+    if (!this.#names.size) return request
+    const quoted = (text: string) => JSON.stringify(text).slice(1, -1)
+    let json = JSON.stringify(request)
+    // Longest first, since one name may begin with another.
+    for (const [file, name] of [...this.#names].sort(([a], [b]) => b.length - a.length))
+      json = json.replaceAll(quoted(file), () => quoted(instead(name)))
+    return JSON.parse(json)
   }
 }

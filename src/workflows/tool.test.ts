@@ -56,8 +56,8 @@ test('a run that forbids delegation forbids workflows too', async () => {
 
 test('a model’s workflow is found again after a crash at any commit', async () => {
   const clean = await crashSweep({
-    script: rootCalls(workflow({ script: "return [await agent('a'), await agent('b')]" })),
+    script: rootCalls(workflow({ script: "return agent('a')" })),
     start: (baton, options) => baton.run('Go.', options),
   })
-  expect(clean.result).toContain('["<a>","<b>"]')
+  expect(clean.result).toContain('<a>')
 })

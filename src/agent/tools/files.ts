@@ -24,6 +24,7 @@ const write = defineTool({
   name: 'write',
   description: 'Create a file and its folders, or replace it whole. To change part of a file, use edit.',
   input: z.object({ path, content: z.string() }),
+  onlyPath: true,
   run({ path, content }, { place }) {
     const { isNew, isTemporary } = writeFile(place, path, content)
     return `${isNew ? 'Created' : 'Replaced'} ${path}.${isTemporary ? ' It is private to this run, and goes when it stops.' : ''}`
@@ -35,6 +36,7 @@ const edit = defineTool({
   description:
     "Replace old_text with new_text in a file. old_text must match exactly, whitespace included and without read's line numbers, and only once unless all is set.",
   input: z.object({ path, old_text: z.string(), new_text: z.string(), all: z.boolean().optional() }),
+  onlyPath: true,
   run({ path, old_text: oldText, new_text: newText, all }, { place, services }) {
     const lines = editFile(place, path, { oldText, newText, all }, services.settings.limits.editFileBytes)
     return `Edited ${path}${lines.length > 1 ? ` in ${lines.length} places,` : ''} at ${listLines(lines)}.`

@@ -6,7 +6,7 @@ import { goalDigest, goalLines, goalsOf } from './goal.ts'
 import { bold, dim, type Line, spaced, surfaceOf } from './line.ts'
 import { markOf } from './marks.ts'
 import { outline } from './outline.ts'
-import { advise, needsYou, nextCommands, reasonLines, resultText, standing, totals } from './summary.ts'
+import { advise, needsYou, resultText, standing, totals, whatNext } from './summary.ts'
 import { doing, type Page, treeLines } from './tree.ts'
 
 const STATUS_ROWS = 30
@@ -37,7 +37,7 @@ export function showStatus(run: RunStatus, { all = false }: InspectFlags): void 
 export function statusLines(run: RunStatus, page: Page, all = false): Line[] {
   const tree = treeLines(run, outline(run.tasks, all ? Number.POSITIVE_INFINITY : STATUS_ROWS), page)
   const watch = isLive(run.status) ? [advise('To follow it', `baton status ${run.run} --watch`)] : []
-  const next = [...reasonLines(run), ...nextCommands(run), ...watch]
+  const next = [...whatNext(run), ...watch]
   const goals = (all ? run.tasks : goalsOf(run).slice(-1)).map((task) => goalLines(task, run, page.width))
   const title = tree.length && goals.some((goal) => goal.length) ? [[bold('Tasks')]] : []
   return spaced(heading(run, page), ...goals, [...title, ...tree], resultLines(run, page, all), needsYou(run), next)

@@ -117,7 +117,7 @@ function worktreesLeft({ tasks }: RunStatus): number {
   return finished.filter((task) => filesLeft(task) && !isInWorktree(task.parent)).length
 }
 
-export function nextCommands(run: RunStatus): Line[] {
+function nextCommands(run: RunStatus): Line[] {
   const { run: id, status, kind, reason } = run
   const failures = failuresOf(run)
   const culprit = failures[0]?.id ?? (status === 'failed' && id)
@@ -137,6 +137,14 @@ export function nextCommands(run: RunStatus): Line[] {
   ].filter(Array.isArray)
 }
 
+/** Why it stopped, and how to go on. A reason that only repeats a question is left to `needsYou`. */
+export function whatNext(run: RunStatus): Line[] {
+  const { reason } = run
+  const repeats = reason?.code === 'needs-input' && questionsOf(run).some(({ text }) => reason.message.includes(text))
+  const shown = repeats ? { ...run, reason: null } : run
+  return [...reasonLines(shown), ...nextCommands(shown)]
+}
+
 /** The last words on a run that has ended or stopped. They are terse in a pipe, and laid out in a terminal. */
 export function closing(run: RunStatus, width: number): Line[] {
   const fits = (line: Line) => paint(line, false).length <= width
@@ -151,7 +159,7 @@ export function closing(run: RunStatus, width: number): Line[] {
       ...andMore(failures.length - FAILURES_NAMED),
     ],
     needsYou(run),
-    [...reasonLines(run), ...nextCommands(run)],
+    whatNext(run),
   ]
   return Number.isFinite(width) ? spaced(...parts) : parts.flat()
 }

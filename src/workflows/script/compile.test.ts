@@ -1,3 +1,4 @@
+import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { LIMITS } from '../../kernel/limits.ts'
 import { compile } from './compile.ts'
@@ -58,4 +59,57 @@ test.each([
 
 test('a script past the size limit is refused by the limit’s name', async () => {
   await expect(load(`//${'é'.repeat(2 ** 19)}`)).rejects.toThrow(/1 MiB \(limits.scriptBytes\)/)
+})
+
+const loaded = (source) => load(source).catch((error) => error)
+const SEEDED = { seed: 9, numRuns: 300 }
+
+test('any text in meta is read as JavaScript would read it', async () => {
+  const text = fc.string({ unit: 'binary' })
+  const property = fc.asyncProperty(text, text, fc.array(text), fc.jsonValue(), async (a, b, phases, extra) => {
+    const [name, first, second, list, more] = [`n${a}n`, a, b, phases, extra].map((each) => JSON.stringify(each))
+    const source = `export const meta = { name: ${name}, description: ${first} + ${second}, phases: ${list}, more: ${more} }`
+    expect(await load(source)).toMatchObject({ name: `n${a}n`, description: a + b, phases })
+  })
+  await fc.assert(property, SEEDED)
+})
+
+test('any expression in meta gives what JavaScript would, or a refusal with its place', async () => {
+  const { expression } = fc.letrec((tie) => {
+    const part = tie('expression')
+    const key = fc.constantFrom('title', 'toString', 'valueOf', '0', "'a b'", '[x]', 'get a() {}, b')
+    return {
+      expression: fc.oneof(
+        { maxDepth: 3 },
+        fc.constantFrom("'a'", '`b`', '1', '2', '1n', 'null', 'true', '/a/', 'x', '`${1}`', '() => 1', '[,]', '', '}'),
+        fc.tuple(fc.constantFrom('-', '+', '!', '...'), part).map(([sign, a]) => `${sign} ${a}`),
+        fc.tuple(part, fc.constantFrom('+', '+', '-', ','), part).map((parts) => `(${parts.join(' ')})`),
+        fc.array(part, { maxLength: 2 }).map((items) => `[${items}]`),
+        fc.tuple(key, part).map(([name, value]) => `{ ${name}: ${value} }`),
+      ),
+    }
+  })
+  const field = fc.constantFrom('name', 'description', 'phases', 'other')
+  const property = fc.asyncProperty(field, expression, async (key, value) => {
+    const object = `{ name: 'n', ${key}: ${value} }`
+    const script = await loaded(`export const meta = ${object}`)
+    if (script instanceof Error)
+      return void expect([script.code, script.message]).toEqual(['invalid', expect.stringMatching(/line 1, column/)])
+    const { name, description } = new Function(`return ${object}`)()
+    expect([script.name, script.description]).toEqual([name, description ?? undefined])
+  })
+  await fc.assert(property, { ...SEEDED, numRuns: 2000 })
+})
+
+test('a meta of any depth is read or refused', async () => {
+  for (const depth of [500, 1000, 2000, 4000, 50_000])
+    for (const value of [
+      `${"'a' + ".repeat(depth)}'a'`,
+      '['.repeat(depth) + ']'.repeat(depth),
+      `${'- '.repeat(depth)}1`,
+    ]) {
+      const script = await loaded(`export const meta = { name: 'n', other: ${value} }`)
+      if (script instanceof Error) expect(script.code).toBe('invalid')
+      else expect(script.name).toBe('n')
+    }
 })

@@ -2,11 +2,9 @@ import path from 'node:path'
 import { type Position, type Program, parse } from 'acorn'
 import { BatonError, messageOf } from '../../kernel/errors.ts'
 import type { Limits } from '../../kernel/limits.ts'
-import type { Code } from '../vm/protocol.ts'
 import { asFunctionBody } from './body.ts'
-import { type Meta, type Refuse, readMeta } from './meta.ts'
-
-export type Script = Code & Meta
+import { type Refuse, readMeta } from './meta.ts'
+import type { Meta, Script } from './types.ts'
 
 /** The endings of a script's file name. */
 export const SCRIPT_ENDING = /(\.workflow)?\.m?[jt]s$/i

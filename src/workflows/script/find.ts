@@ -8,7 +8,8 @@ import { BatonError, messageOf, unknown } from '../../kernel/errors.ts'
 import type { Limits } from '../../kernel/limits.ts'
 import { packageFile } from '../../kernel/package.ts'
 import type { Place } from '../../workspace/types.ts'
-import { checkSize, compile, nameOfFile, SCRIPT_ENDING, type Script } from './compile.ts'
+import { checkSize, compile, nameOfFile, SCRIPT_ENDING } from './compile.ts'
+import type { Script } from './types.ts'
 
 /** Text is a path if it looks like one and the file exists, and otherwise a saved workflow's name. */
 export type ScriptSource = string | { scriptPath: string } | { script: string }

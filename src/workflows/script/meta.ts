@@ -1,7 +1,6 @@
-import type { Expression, Node } from 'acorn'
+import type { AnyNode, Expression, Node } from 'acorn'
 import type { Json } from '../../kernel/values.ts'
-
-export type Meta = { name: string; description?: string; whenToUse?: string; phases: string[] }
+import type { Meta } from './types.ts'
 
 /** Throws an error about this part of the script. */
 export type Refuse = (node: Node, message: string) => never
@@ -35,11 +34,19 @@ function literal(given: Node, refuse: Refuse): Json {
       return node.regex || node.bigint ? computed(node) : (node.value as Json)
     case 'TemplateLiteral':
       return node.expressions.length ? computed(node) : (node.quasis[0]?.value.cooked ?? '')
-    case 'UnaryExpression':
-      return node.operator === '-' ? -Number(of(node.argument)) : computed(node)
-    case 'BinaryExpression':
+    case 'UnaryExpression': {
+      const number = of(node.argument)
+      return node.operator === '-' && typeof number === 'number' ? -number : computed(node)
+    }
+    case 'BinaryExpression': {
       // How a long description is split over lines.
-      return node.operator === '+' ? `${of(node.left)}${of(node.right)}` : computed(node)
+      const pieces: Json[] = []
+      let rest: AnyNode = node
+      for (; rest.type === 'BinaryExpression' && rest.operator === '+'; rest = rest.left) pieces.push(of(rest.right))
+      if (rest === node) return computed(node)
+      pieces.push(of(rest))
+      return pieces.every((piece) => typeof piece === 'string') ? pieces.reverse().join('') : computed(node)
+    }
     case 'ArrayExpression':
       return node.elements.map(of)
     case 'ObjectExpression':

@@ -13,6 +13,16 @@ export interface Outside {
   locate(message: string, stack: string): string
 }
 
+/** What the thread tells the code in the sandbox. */
+export interface Inside {
+  start(): void
+  deliver(deliveryJson: string): void
+  /** A promise was rejected with no handler, or has since got one. */
+  rejected(promise: object, error: unknown, handled: boolean): void
+  /** The script has run until it waits. */
+  idle(): void
+}
+
 /** One execution of a script: the outermost, or a nested one. */
 interface Frame {
   depth: number
@@ -25,14 +35,15 @@ interface Frame {
 }
 
 /**
- * Starts a script, and gives the function that delivers a result to it.
+ * Makes a script ready to start.
  * This runs inside the sandbox, as its own source text, so it can use nothing from outside its body.
  */
-export function launch(outside: Outside, launchJson: string): (deliveryJson: string) => void {
+export function launch(outside: Outside, launchJson: string): Inside {
   const { parse, stringify } = JSON
   const { script, args, limits, answered = 0, budget: firstBudget } = parse(launchJson) as Launch
   const waiting = new Map<number, (delivery: Delivery) => void>()
   const loaded = new Map<string, Promise<{ name: string; body: Body }>>()
+  const unhandled = new Map<object, unknown>()
   let budget: Budget = firstBudget
   let calls = 0
 
@@ -110,12 +121,22 @@ export function launch(outside: Outside, launchJson: string): (deliveryJson: str
       try {
         return await work(item, index)
       } catch (error) {
-        const text = outside.locate(`Item ${index} of ${name}() threw, and is null. ${show(error)}`, stackOf(error))
-        act({ type: 'log', level: 'warning', text })
+        warnOf(`Item ${index} of ${name}() threw, and is null.`, error)
         return null
       }
     }
     return Promise.all(Array.from(items, attempt))
+  }
+
+  function warnOf(what: string, error: unknown): void {
+    const text = outside.locate(`${what} ${show(error)}`, stackOf(error)).slice(0, limits.resultChars)
+    act({ type: 'log', level: 'warning', text })
+  }
+
+  /** Only when the script can go no further, since until then it may still await them. */
+  function tellUnhandled(): void {
+    for (const error of unhandled.values()) warnOf('Nothing awaited a promise that threw.', error)
+    unhandled.clear()
   }
 
   const stackOf = (error: unknown) => (error instanceof Error ? String(error.stack) : '')
@@ -220,15 +241,23 @@ export function launch(outside: Outside, launchJson: string): (deliveryJson: str
   const outermost = frameAt(0, '')
   const globals = globalsOf(outermost, args)
   Object.assign(globalThis, globals)
-  compile(script)(globals)().then(
-    (value) => act({ type: 'return', value: copy(value, 'The script’s result') }),
-    (error) => refuse(show(error), 'script', stackOf(error)),
-  )
 
-  return (deliveryJson) => {
-    const delivery = parse(deliveryJson) as Delivery
-    budget = delivery.budget
-    waiting.get(delivery.call)?.(delivery)
-    waiting.delete(delivery.call)
+  return {
+    start() {
+      const running = compile(script)(globals)()
+      running.then(tellUnhandled, tellUnhandled)
+      running.then(
+        (value) => act({ type: 'return', value: copy(value, 'The script’s result') }),
+        (error) => refuse(show(error), 'script', stackOf(error)),
+      )
+    },
+    deliver(deliveryJson) {
+      const delivery = parse(deliveryJson) as Delivery
+      budget = delivery.budget
+      waiting.get(delivery.call)?.(delivery)
+      waiting.delete(delivery.call)
+    },
+    rejected: (promise, error, handled) => void (handled ? unhandled.delete(promise) : unhandled.set(promise, error)),
+    idle: () => void (waiting.size || tellUnhandled()),
   }
 }

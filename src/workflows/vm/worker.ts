@@ -4,7 +4,7 @@ import { createRequire } from 'node:module'
 import { parentPort, workerData } from 'node:worker_threads'
 import { Intrinsics, JSException, type JSValueHandle, QuickJS } from 'quickjs-wasi'
 import { installDeterminism, installUrl, URL_OPERATIONS } from './built-ins.ts'
-import { launch } from './globals.ts'
+import { type Inside, launch } from './globals.ts'
 import {
   type Called,
   type Delivery,
@@ -31,7 +31,8 @@ async function open(given: Launch): Promise<(step: Step) => string> {
   let delivered = 0
   let ended = false
   let deadline = Number.POSITIVE_INFINITY
-  let deliver: JSValueHandle
+  let inside: JSValueHandle
+  let hasRejected = false
 
   const vm = await QuickJS.create({
     wasm,
@@ -40,7 +41,14 @@ async function open(given: Launch): Promise<(step: Step) => string> {
     timezoneOffset: 0,
     memoryLimit: limits.scriptMemoryBytes,
     interruptHandler: () => ended || performance.now() > deadline,
+    onUnhandledRejection(promise: JSValueHandle, error: JSValueHandle, handled: boolean) {
+      hasRejected = true
+      if (!ended) tell('rejected', promise, error, handled ? vm.true : vm.false)
+    },
   })
+
+  const tell = (name: keyof Inside, ...given: JSValueHandle[]): void =>
+    inside.getProp(name).consume((method) => vm.callFunction(method, vm.undefined, ...given).dispose())
 
   const hoarding = (stack?: string): Failure => ({
     type: 'fail',
@@ -93,12 +101,13 @@ async function open(given: Launch): Promise<(step: Step) => string> {
     })
     install(installDeterminism)
     install(installUrl, url)
-    deliver = install(launch, outside, vm.newString(JSON.stringify(given)))
+    inside = install(launch, outside, vm.newString(JSON.stringify(given)))
+    tell('start')
   }
 
   function give(delivery: Delivery): void {
     delivered++
-    vm.newString(JSON.stringify(delivery)).consume((json) => vm.callFunction(deliver, vm.undefined, json).dispose())
+    vm.newString(JSON.stringify(delivery)).consume((json) => tell('deliver', json))
   }
 
   /** Does something to the script, and lets it run until it waits. */
@@ -110,6 +119,7 @@ async function open(given: Launch): Promise<(step: Step) => string> {
     try {
       begin()
       vm.executePendingJobs()
+      if (hasRejected && !ended) tell('idle')
     } catch (error) {
       if (!ended) record(JSON.stringify(failureOf(error)))
     }

@@ -1,0 +1,6 @@
+// Apart from the code that makes them, so that the package's public types do not reach the parser's.
+import type { Code } from '../vm/protocol.ts'
+
+export type Meta = { name: string; description?: string; whenToUse?: string; phases: string[] }
+
+export type Script = Code & Meta
