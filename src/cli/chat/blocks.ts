@@ -48,12 +48,17 @@ export function createBlocks(colour: boolean) {
   return { editor, rows, reply }
 }
 
+const NARROWEST = 8
+
+/** The library throws where a character does not fit, and a pane can be that narrow for a moment while it is dragged. */
+export const ifItFits = (draw: (width: number) => string[]) => (width: number) => (width < NARROWEST ? [] : draw(width))
+
 /** A component that never changes, and so is drawn once for each width. */
 export function fixed(draw: (width: number) => string[]): Component {
   let drawn: { width: number; rows: string[] } | undefined
   return {
     render(width) {
-      if (drawn?.width !== width) drawn = { width, rows: draw(width) }
+      if (drawn?.width !== width) drawn = { width, rows: ifItFits(draw)(width) }
       return drawn.rows
     },
     invalidate() {},

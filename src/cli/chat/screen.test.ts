@@ -207,3 +207,16 @@ test.each([
   t.enter('More.')
   await t.shows('● Still here.')
 })
+
+test('a window that is squeezed to nothing and opened again loses nothing', async () => {
+  const t = await chat(await world(() => '日本語'))
+  t.enter('Go.')
+  await t.shows('● 日本語')
+  t.type('中文')
+  await t.shows('中文')
+  const drawn = t.raw.length
+  t.resize(2, 24)
+  await until(() => t.raw.includes('\x1b[2J', drawn) || t.ended)
+  t.resize(80, 24)
+  await t.shows(/● 日本語.*中文.*^\/help · /ms)
+})

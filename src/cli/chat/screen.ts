@@ -17,7 +17,7 @@ import { paragraph } from '../view/fit.ts'
 import { repeat } from '../view/follow.ts'
 import { type Line, surfaceOf, toned } from '../view/line.ts'
 import type { Asked } from '../view/summary.ts'
-import { createBlocks, fixed } from './blocks.ts'
+import { createBlocks, fixed, ifItFits } from './blocks.ts'
 import { COMMANDS, enter } from './commands.ts'
 import type { Conversation } from './conversation.ts'
 import { aboveEditor, belowEditor } from './panel.ts'
@@ -114,7 +114,7 @@ export async function talk(conversation: Conversation): Promise<void> {
   const commands = Object.entries(COMMANDS).map(([name, { description }]) => ({ name, description }))
   editor.setAutocompleteProvider(new CombinedAutocompleteProvider(commands, run.cwd))
   tui.addChild(transcript)
-  tui.addChild({ render: foot, invalidate: () => editor.invalidate() })
+  tui.addChild({ render: ifItFits(foot), invalidate: () => editor.invalidate() })
   tui.setFocus(editor)
   tui.addInputListener(onKey)
 
