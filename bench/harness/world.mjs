@@ -53,7 +53,10 @@ export async function inWorld({ files = 1, env: more }, use) {
   function start([program, ...args], options) {
     const child = spawn(program, args, { cwd, stdio: ['ignore', 'pipe', 'pipe'], env: { ...env, ...options?.env } })
     const closed = once(child, 'close')
-    closers.push(() => (child.kill(), closed))
+    closers.push(
+      () => closed,
+      () => child.kill(),
+    )
     return Object.assign(child, { closed })
   }
 

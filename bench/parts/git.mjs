@@ -19,7 +19,7 @@ async function open({ root, cwd, home, env, write }) {
   write(input, PARTS.map((part) => `export * from ${JSON.stringify(fileAt(`../../src/${part}.ts`))}`).join('\n'))
   fs.symlinkSync(fileAt('../../node_modules'), `${root}/node_modules`)
   const output = { file: `${root}/parts.mjs`, codeSplitting: false }
-  await build({ input, platform: 'node', external: ['@vscode/ripgrep'], output })
+  await build({ input, platform: 'node', external: ['@vscode/ripgrep', 'better-sqlite3'], output })
   const parts = await import(output.file)
   const options = { settings: { cwd, sandbox: 'workspace-write', limits: parts.LIMITS }, home, run: 'bench', env }
   const git = await parts.openGit({ ...options, workspace: parts.createWorkspace(options) })

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { BIN, world } from '../../test/world.ts'
+import { packageFile } from '../kernel/package.ts'
 
 /** The built launcher, beside a program of two scripts. */
 async function installed() {
@@ -36,6 +37,25 @@ test('damaged compiled code is never run, and is replaced', async () => {
     expect(start()).toBe('one')
     expect(fs.readFileSync(kept, 'latin1')).toContain('one')
   }
+})
+
+test('what a workflow keeps serves the next start, though it changes V8’s flags', async () => {
+  const w = await world(undefined, { 'flow.js': 'return 1' })
+  const copy = `${w.root}/baton`
+  for (const name of ['package.json', 'dist/baton.js', 'dist/cli', 'dist/script-worker.js'])
+    fs.cpSync(packageFile(name), `${copy}/${name}`, { recursive: true })
+  fs.symlinkSync(packageFile('node_modules'), `${copy}/node_modules`)
+  const kept = `${copy}/dist/compiled/${process.version}/main.js`
+  const start = () =>
+    execFileSync(process.execPath, [`${copy}/dist/baton.js`, 'workflow', 'flow.js'], {
+      cwd: w.repo,
+      env: w.env,
+      stdio: 'ignore',
+    })
+  start()
+  fs.utimesSync(kept, 1, 1)
+  start()
+  expect(fs.statSync(kept).mtimeMs).toBe(1000)
 })
 
 test('Baton runs where it cannot keep compiled code', async () => {

@@ -44,7 +44,9 @@ function compiledCode(name: string, sum: number): Buffer | undefined {
 
 /** V8 compiles a function when it is first called, so a command that needed a new script adds to the others too. */
 function keepCompiledCode(): void {
-  if ([...loaded.values()].every(({ script }) => script.cachedDataRejected === false)) return
+  const rejected = [...loaded.values()].map(({ script }) => script.cachedDataRejected)
+  // V8 rejects what was compiled under other flags. Only the first script is sure to have met those of the next start.
+  if (!rejected[0] && !rejected.includes(undefined)) return
   try {
     fs.mkdirSync(COMPILED, { recursive: true })
     for (const [name, { script, sum }] of loaded) {

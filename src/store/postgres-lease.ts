@@ -4,7 +4,7 @@ import { BatonError } from '../kernel/errors.ts'
 import type { Batch, Lease } from '../kernel/store.ts'
 import type { Database } from './postgres-database.ts'
 import { OWNED, type OwnerLocks } from './postgres-owners.ts'
-import { encode, ordinalOf, refusals } from './rows.ts'
+import { encode, encodeRun, ordinalOf, refusals } from './rows.ts'
 
 /** A worker, and when the queue gave it the run. The queue gives a run out again only when it has given up on the last. */
 export interface Assignment {
@@ -43,7 +43,7 @@ const CLAIM = `
 const lines = (values: readonly object[]) => values.map(encode).join('\n')
 
 const valuesOf = ({ run, events, tasks, handled }: Batch) => [
-  encode(run),
+  encodeRun(run),
   ...[events.map(({ seq }) => seq), events.map(({ task }) => task), lines(events)],
   ...[tasks.map(({ id }) => ordinalOf(id)), lines(tasks), handled],
 ]

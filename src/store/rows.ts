@@ -2,6 +2,7 @@
 import { crc32 } from 'node:zlib'
 import { BatonError } from '../kernel/errors.ts'
 import type { Event } from '../kernel/events.ts'
+import { LIMITS, type Limits } from '../kernel/limits.ts'
 import { damaged } from '../kernel/replay.ts'
 import type { RunRecord } from '../kernel/run-state.ts'
 import type { TaskRecord } from '../kernel/task-state.ts'
@@ -27,7 +28,18 @@ export function decodeEvent(run: string, seq: number, data: string): Event {
   return event
 }
 
-export const decodeRun = decode<RunRecord>
+/** A run's record is written by every commit and read by every list, so it leaves out the limits that are as usual. */
+export function encodeRun(run: RunRecord): string {
+  const limits = Object.entries(run.settings.limits).filter(([name, value]) => value !== LIMITS[name as keyof Limits])
+  return encode({ ...run, settings: { ...run.settings, limits: Object.fromEntries(limits) } })
+}
+
+export function decodeRun(row: unknown): RunRecord | undefined {
+  const run = decode<RunRecord>(row)
+  if (run)
+    run.settings.limits = Object.keys(run.settings.limits).length ? { ...LIMITS, ...run.settings.limits } : LIMITS
+  return run
+}
 
 /** `ids` are the ones that were asked for, if not all were. */
 export function decodeTasks(rows: string[], ids?: readonly string[]): TaskRecord[] | undefined {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import path from 'node:path'
 import type Database from 'better-sqlite3'
 import type { Batch, Lease, Store, StoredRun } from '../kernel/store.ts'
-import { decodeEvent, decodeRun, decodeTasks, encode, ordinalOf, refusals } from './rows.ts'
+import { decodeEvent, decodeRun, decodeTasks, encode, encodeRun, ordinalOf, refusals } from './rows.ts'
 import { explain, openDatabase } from './sqlite-file.ts'
 import { OwnerLocks } from './sqlite-owners.ts'
 
@@ -76,7 +76,7 @@ export async function openSqliteStore(home: string): Promise<Store> {
     locks.forget(row.owner)
     const write = (batch: Batch) => {
       const update = sql('UPDATE runs SET record = ? WHERE key = ? AND epoch = ?')
-      if (!update.run(encode(batch.run), row.key, row.epoch + 1).changes) throw refusals.fenced(id)
+      if (!update.run(encodeRun(batch.run), row.key, row.epoch + 1).changes) throw refusals.fenced(id)
       append(row.key, batch)
     }
     return { commit: (batch) => guarded(() => atomically(() => write(batch))), release: () => guarded(unlock) }
@@ -84,7 +84,7 @@ export async function openSqliteStore(home: string): Promise<Store> {
 
   function create(id: string, batch: Batch): void {
     if (rowOf(id)) throw refusals.exists(id)
-    const added = sql('INSERT INTO runs (id, epoch, record) VALUES (?, 0, ?)').run(id, encode(batch.run))
+    const added = sql('INSERT INTO runs (id, epoch, record) VALUES (?, 0, ?)').run(id, encodeRun(batch.run))
     append(added.lastInsertRowid, batch)
   }
 

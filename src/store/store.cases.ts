@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { until } from '../../test/world.ts'
+import { LIMITS } from '../kernel/limits.ts'
 import { Run } from '../kernel/run.ts'
 
 const SETTINGS = { cwd: '/', limits: {} }
@@ -22,6 +23,13 @@ export function storeContract(twoViews) {
     expect(await other.run('r')).toMatchObject({ id: 'r', owned: false, record: { label: 'root', state: 'queued' } })
     expect((await other.events('r')).map(({ type }) => type)).toEqual(['run.configured', 'created'])
     expect(await other.run('another')).toBeUndefined()
+  })
+
+  test('a run’s record has its own limits, and the usual ones', async () => {
+    const [store] = await twoViews()
+    const limits = { ...LIMITS, jobsPerOwner: 1 }
+    await Run.create(store, 'r', { ...SETTINGS, limits }, ROOT)
+    expect((await store.run('r')).record.settings.limits).toEqual(limits)
   })
 
   test('an id that exists is refused, and the first run is untouched', async () => {

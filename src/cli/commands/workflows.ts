@@ -16,6 +16,7 @@ import {
   withStartFlags,
 } from '../options.ts'
 import { print, printError, printJson } from '../output.ts'
+import { optimiseLess } from '../tuning.ts'
 
 const SHOWN = 10
 
@@ -66,13 +67,8 @@ export function workflowCommands(program: Command): void {
     })
 }
 
-/**
- * Optimising the script interpreter takes V8 a quarter of a second of CPU, which a script that mostly waits never earns
- * back. The flags are the whole process's, so the library leaves them alone; and they void V8's code caches, so they are
- * set only now that Baton has loaded.
- */
 function attendScript(handle: RunHandle, flags: StartFlags): Promise<void> {
-  process.getBuiltinModule('node:v8').setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up')
+  optimiseLess()
   return attend(handle, flags)
 }
 
