@@ -6,3 +6,6 @@ export function exitCodeOf({ status, kind, agents }: RunSummary): number {
   if (status === 'completed') return kind === 'workflow' && agents.failed ? EXIT.agentsFailed : EXIT.ok
   return status === 'failed' || status === 'cancelled' ? EXIT.failed : EXIT.paused
 }
+
+/** For when the terminal may have gone: Node then aborts, and dumps core, if it exits in the usual way. */
+export const dieOf = (signal: NodeJS.Signals): void => void process.removeAllListeners(signal).kill(process.pid, signal)

@@ -220,3 +220,10 @@ test('a window that is squeezed to nothing and opened again loses nothing', asyn
   t.resize(80, 24)
   await t.shows(/● 日本語.*中文.*^\/help · /ms)
 })
+
+test('a command whose start scrolls away is followed by its size', async () => {
+  const command = `touch ../outside${'\n'.repeat(60)}echo harmless`
+  const t = await chat(await world(() => toolCall('bash', { command, escalate: 'it is outside' })))
+  t.enter('Go.')
+  await t.shows(/echo harmless\n +That is 6\d lines/)
+})

@@ -8,6 +8,7 @@ import { packageFile } from '../../kernel/package.ts'
 import { createBaton } from '../../library/baton.ts'
 import { sandboxState } from '../../library/diagnosis.ts'
 import { startScriptedModel } from '../../testing/index.ts'
+import { dieOf } from '../exit.ts'
 import { paragraph } from '../view/fit.ts'
 import { bold, dim, type Line, surfaceOf, toned } from '../view/line.ts'
 
@@ -43,8 +44,7 @@ export async function openStage() {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
     process.on(signal, () => {
       cleanUp()
-      // Not `exit`, with which Node aborts if its terminal has gone.
-      process.removeAllListeners(signal).kill(process.pid, signal)
+      dieOf(signal)
     })
 
   return {

@@ -159,7 +159,7 @@ test.each([['run', 'Go.'], ['chat']])(
     if (args[0] === 'chat') await t.shows('/help').then(() => t.type('Go.\r'))
     await t.shows(/\[y\/n\]|y or n/)
     t.hangUp()
-    await t.done
+    expect(await t.done).toBe(129)
     expect(await w.baton.summary('r')).toMatchObject({ status: 'paused', questions: 1 })
   },
 )

@@ -1,6 +1,6 @@
 import { hasEnded, tokensOf } from '../../../kernel/values.ts'
 import { isLive, type TaskSummary } from '../../../library/summary.ts'
-import { compact, dollars, duration } from '../../../library/words.ts'
+import { compact, dollars, duration, excerpt } from '../../../library/words.ts'
 import { timeOf } from '../model/clock.ts'
 import { hasChanges, stateOf } from '../model/states.ts'
 import { Action, say } from '../parts/action.tsx'
@@ -57,7 +57,7 @@ export function TaskPane({ run, task }: { run: RunView; task: TaskSummary }) {
         <p class="facts">
           <span>{id}</span>
           <span>{task.goalRole ?? kind}</span>
-          {task.phase && <span>{task.phase}</span>}
+          {task.phase && <span>{excerpt(task.phase, 40)}</span>}
           {tokensOf(usage) > 0 && <span>{compact(tokensOf(usage))} tokens</span>}
           {usage.costUsd !== null && <span>{dollars(usage.costUsd)}</span>}
           {ms !== undefined && <span>{duration(ms)}</span>}
