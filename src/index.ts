@@ -10,7 +10,14 @@ export type { RunEvent } from './kernel/observers.ts'
 export type { Store } from './kernel/store.ts'
 export type { Json, JsonSchema, Outcome, Reason, Status, Usage } from './kernel/values.ts'
 export { type Baton, createBaton } from './library/baton.ts'
-export type { Schedule, ScheduledWork, ScheduleOptions, Worker, WorkerInfo, WorkerOptions } from './library/cluster.ts'
+export type {
+  Schedule,
+  ScheduledWork,
+  ScheduleOptions,
+  Worker,
+  WorkerInfo,
+  WorkerOptions,
+} from './library/cluster/index.ts'
 export type { BatonOptions } from './library/context.ts'
 export type { Diagnosis, Finding } from './library/diagnosis.ts'
 export type { GoalOptions } from './library/goals.ts'

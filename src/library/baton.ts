@@ -1,6 +1,6 @@
 import type { Flags } from '../config/flags.ts'
 import type { JsonSchema } from '../kernel/values.ts'
-import { clusterMethods } from './cluster.ts'
+import { clusterMethods } from './cluster/index.ts'
 import { type BatonOptions, createContext } from './context.ts'
 import { controls } from './controls.ts'
 import { doctorMethods } from './doctor.ts'

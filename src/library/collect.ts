@@ -9,7 +9,7 @@ import { runMark, scratchFolder } from '../workspace/git/store.ts'
 import { isWorktreeName, removeWorktree } from '../workspace/git/worktree.ts'
 import { entryAt, namesIn } from '../workspace/paths.ts'
 import { createSite } from '../workspace/site.ts'
-import { hasCluster } from './cluster-store.ts'
+import { hasCluster } from './cluster/store.ts'
 import type { Context } from './context.ts'
 import { findRun, list, summary } from './inspect.ts'
 import { type RunFiles, runFiles } from './run-files.ts'
@@ -21,7 +21,7 @@ interface Sweep {
   report: Collected
 }
 
-const clusterPart = (context: Context) => (hasCluster(context) ? import('./homecoming.ts') : undefined)
+const clusterPart = (context: Context) => (hasCluster(context) ? import('./cluster/results.ts') : undefined)
 
 export async function collect(context: Context, { run, dryRun = false }: { run?: string; dryRun?: boolean }) {
   const report: Collected = { folders: [], refs: [], kept: [] }

@@ -57,7 +57,8 @@ export async function tend(context: Context, id: string): Promise<void> {
 export async function tendClaimed(context: Context, run: Run, services: Assembly, queueWith?: Settings): Promise<void> {
   const { cluster } = queueWith ?? run.settings
   // Cancelling a task saves its worktree, and the files of a run that is with the workers are not in this workspace.
-  const away = cluster && (await (await import('./visit.ts')).visitToTend(context, run, cluster))
+  const away =
+    cluster && (await (await import('./cluster/checkout-services.ts')).servicesForCommands(context, run, cluster))
   await run.tend((away ?? services).kinds, queueWith)
   await away?.close()
   if (run.broken) throw run.broken

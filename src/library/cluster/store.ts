@@ -1,7 +1,7 @@
-import { BatonError } from '../kernel/errors.ts'
-import { databaseUrl } from '../store/index.ts'
-import type { PostgresStore } from '../store/postgres.ts'
-import type { Context } from './context.ts'
+import { BatonError } from '../../kernel/errors.ts'
+import { databaseUrl } from '../../store/index.ts'
+import type { PostgresStore } from '../../store/postgres.ts'
+import type { Context } from '../context.ts'
 
 export const hasCluster = ({ options, env }: Context): boolean => !options.store && databaseUrl(env) !== undefined
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { clusterWorld, usePostgres } from '../../test/cluster.ts'
-import { until } from '../../test/world.ts'
+import { clusterWorld, usePostgres } from '../../../test/cluster.ts'
+import { until } from '../../../test/world.ts'
 
 const server = usePostgres()
 

@@ -1,18 +1,18 @@
 // A run's way to the workers.
-import { chooseAgent } from '../agent/prepare.ts'
-import { depart, departureOf } from '../cluster/files.ts'
-import { BatonError } from '../kernel/errors.ts'
-import type { Departure, Settings } from '../kernel/settings.ts'
-import type { TaskRecord } from '../kernel/task-state.ts'
-import { factsOf } from '../models/catalogue.ts'
-import { fullName, parse } from '../models/names.ts'
-import { type Git, openGit } from '../workspace/git/index.ts'
-import { missing, type Refs, readRefs } from '../workspace/git/packs.ts'
-import { nestedRepository, removeWorktree, saveWorktree } from '../workspace/git/worktree.ts'
-import { clusterOf } from './cluster-store.ts'
-import type { Context } from './context.ts'
-import type { Detachment } from './detach.ts'
-import type { Assembly } from './services.ts'
+import { chooseAgent } from '../../agent/prepare.ts'
+import { depart, departureOf } from '../../cluster/files.ts'
+import { BatonError } from '../../kernel/errors.ts'
+import type { Departure, Settings } from '../../kernel/settings.ts'
+import type { TaskRecord } from '../../kernel/task-state.ts'
+import { factsOf } from '../../models/catalogue.ts'
+import { fullName, parse } from '../../models/names.ts'
+import { type Git, openGit } from '../../workspace/git/index.ts'
+import { missing, type Refs, readRefs } from '../../workspace/git/packs.ts'
+import { nestedRepository, removeWorktree, saveWorktree } from '../../workspace/git/worktree.ts'
+import type { Context } from '../context.ts'
+import type { Detachment } from '../detach.ts'
+import type { Assembly } from '../services.ts'
+import { clusterOf } from './store.ts'
 
 /** `holder` is whom the database keeps the files for. */
 export async function planQueueing(context: Context, services: Assembly, holder = services.run): Promise<Detachment> {
@@ -43,7 +43,7 @@ export async function planQueueing(context: Context, services: Assembly, holder 
     async go() {
       // They would be stale if the run came back.
       for (const tree of left) await removeWorktree(await openGit(services), tree)
-      const { enqueue, withQueue } = await import('../cluster/queue.ts')
+      const { enqueue, withQueue } = await import('../../cluster/queue.ts')
       await withQueue(store, (boss) => enqueue(store, boss, services.run, settings.limits)).catch((error) => {
         throw new BatonError(
           'store',

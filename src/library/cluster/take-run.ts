@@ -1,15 +1,15 @@
 // What a worker does with a run that the queue has given it.
 import type { JobWithMetadata, PgBoss } from 'pg-boss'
-import type { Machine } from '../cluster/ceiling.ts'
-import { checkoutFolder } from '../cluster/checkout.ts'
-import { enqueue, type RunJob } from '../cluster/queue.ts'
-import { Run } from '../kernel/run.ts'
-import type { RunRecord } from '../kernel/run-state.ts'
-import type { PostgresStore } from '../store/postgres.ts'
-import type { Context } from './context.ts'
-import { findRun } from './inspect.ts'
-import { work } from './ownership.ts'
-import { visit } from './visit.ts'
+import type { Machine } from '../../cluster/ceiling.ts'
+import { checkoutFolder } from '../../cluster/checkout.ts'
+import { enqueue, type RunJob } from '../../cluster/queue.ts'
+import { Run } from '../../kernel/run.ts'
+import type { RunRecord } from '../../kernel/run-state.ts'
+import type { PostgresStore } from '../../store/postgres.ts'
+import type { Context } from '../context.ts'
+import { findRun } from '../inspect.ts'
+import { work } from '../ownership.ts'
+import { checkoutServices } from './checkout-services.ts'
 
 /** What all of one worker's slots share. */
 export interface Station {
@@ -48,7 +48,7 @@ export async function takeRun(station: Station, job: JobWithMetadata<RunJob>): P
   if (!departure) return run.release()
 
   const folder = checkoutFolder(store, context.home, id, { givenAt })
-  const { services, stored } = visit(context, store, run, departure, { machine, name, folder })
+  const { services, stored } = checkoutServices(context, store, run, departure, { machine, name, folder })
   if (retryCount >= services.settings.limits.takeovers)
     run.pause({
       code: 'infra',

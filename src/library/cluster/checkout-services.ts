@@ -1,21 +1,21 @@
 // A queued run's parts, on a machine that has it for a while.
 import os from 'node:os'
 import path from 'node:path'
-import type { Services } from '../agent/services.ts'
-import { runSetup } from '../agent/setup.ts'
-import { admit, allowsAgent, type Machine } from '../cluster/ceiling.ts'
-import { Checkout } from '../cluster/checkout.ts'
-import { writeToRoot } from '../cluster/files.ts'
-import { BatonError, messageOf } from '../kernel/errors.ts'
-import type { Run } from '../kernel/run.ts'
-import type { Departure, Settings } from '../kernel/settings.ts'
-import type { PostgresStore } from '../store/postgres.ts'
-import { once } from '../workspace/once.ts'
-import { randomName, realPath } from '../workspace/paths.ts'
-import { announce } from './announce.ts'
-import { clusterOf } from './cluster-store.ts'
-import type { Context } from './context.ts'
-import { type Assembly, assemble } from './services.ts'
+import type { Services } from '../../agent/services.ts'
+import { runSetup } from '../../agent/setup.ts'
+import { admit, allowsAgent, type Machine } from '../../cluster/ceiling.ts'
+import { Checkout } from '../../cluster/checkout.ts'
+import { writeToRoot } from '../../cluster/files.ts'
+import { BatonError, messageOf } from '../../kernel/errors.ts'
+import type { Run } from '../../kernel/run.ts'
+import type { Departure, Settings } from '../../kernel/settings.ts'
+import type { PostgresStore } from '../../store/postgres.ts'
+import { once } from '../../workspace/once.ts'
+import { randomName, realPath } from '../../workspace/paths.ts'
+import { announce } from '../announce.ts'
+import type { Context } from '../context.ts'
+import { type Assembly, assemble } from '../services.ts'
+import { clusterOf } from './store.ts'
 
 interface Host {
   machine: Machine
@@ -29,7 +29,7 @@ interface Host {
  * The checkout is made when the first task needs it, inside the run's work. So a run that was paused or cancelled costs
  * none, a person can stop a long setup, and a checkout that kills its worker counts as a crash.
  */
-export function visit(
+export function checkoutServices(
   context: Context,
   store: PostgresStore,
   run: Run,
@@ -96,9 +96,9 @@ export function visit(
 }
 
 /** The parts for carrying out a person's command, which starts no work and so needs no key and no permission. */
-export async function visitToTend(context: Context, run: Run, departure: Departure): Promise<Assembly> {
+export async function servicesForCommands(context: Context, run: Run, departure: Departure): Promise<Assembly> {
   const machine: Machine = { sandbox: 'read-only', network: false, config: {}, env: context.env, agents: [] }
   const store = await clusterOf(context)
   const folder = path.join(realPath(context.home), 'checkouts', `${run.id}.${randomName()}`)
-  return visit(context, store, run, departure, { machine, name: os.hostname(), folder }).services
+  return checkoutServices(context, store, run, departure, { machine, name: os.hostname(), folder }).services
 }

@@ -1,7 +1,7 @@
-import type { WorkerInfo } from '../cluster/queue.ts'
-import { clusterOf } from './cluster-store.ts'
-import type { Context } from './context.ts'
+import type { WorkerInfo } from '../../cluster/queue.ts'
+import type { Context } from '../context.ts'
 import type { Schedule, ScheduledWork, ScheduleOptions } from './schedules.ts'
+import { clusterOf } from './store.ts'
 import type { Worker, WorkerOptions } from './worker.ts'
 
 export type { Schedule, ScheduledWork, ScheduleOptions, Worker, WorkerInfo, WorkerOptions }
@@ -16,7 +16,7 @@ export function clusterMethods(context: Context) {
     /** Who is running what. */
     async workers(): Promise<WorkerInfo[]> {
       const store = await clusterOf(context)
-      return (await import('../cluster/queue.ts')).listWorkers(store)
+      return (await import('../../cluster/queue.ts')).listWorkers(store)
     },
     /** Has workers start this work again and again, each time on the files as they are now. Replaces one of that name. */
     addSchedule: async (name: string, work: ScheduledWork, options: ScheduleOptions): Promise<Schedule> =>
