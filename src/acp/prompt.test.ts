@@ -157,7 +157,9 @@ test('a goal’s checklist is shown as a plan', async () => {
 
 vendorTest('a vendor’s words are sent once, with its calls', async () => {
   const call = SHELLS['claude-code']('echo ran')
-  const w = await vendorWorld(({ step }) => (step ? { text: 'It ran.', chunks: 2 } : { text: 'Running.', calls: [call] }))
+  const w = await vendorWorld(({ step }) =>
+    step ? { text: 'It ran.', chunks: 2 } : { text: 'Running.', calls: [call] },
+  )
   const e = await session(w, ['--agent', 'claude-code'])
   await e.prompt('Go.')
   expect(e.text()).toMatch(/^Running\.\s*It ran\.$/)

@@ -23,6 +23,9 @@ export const fetchWith =
     )
     const { statusCode: status = 0, headersDistinct } = answer
     const stream = WITHOUT_BODY.includes(status) ? void answer.resume() : (Readable.toWeb(answer) as ReadableStream)
-    const received = Object.entries(headersDistinct).map(([name, values = []]) => [name, values.join(', ')])
+    const received = Object.entries(headersDistinct).map(([name, values = []]): [string, string] => [
+      name,
+      values.join(', '),
+    ])
     return new Response(stream, { status, headers: received })
   }
