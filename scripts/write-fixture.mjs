@@ -30,8 +30,7 @@ const env = {
   BATON_API_KEY: 'key-of-the-fixture',
 }
 const baton = createBaton({ env, cwd })
-const git = (...args) =>
-  execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], { cwd, env })
+const git = (...args) => execFileSync('git', args, { cwd, env })
 
 async function until(holds) {
   const signal = AbortSignal.timeout(60_000)
@@ -69,6 +68,8 @@ async function write(id, args) {
 try {
   for (const folder of [cwd, temp, env.HOME]) fs.mkdirSync(folder)
   for (const [name, text] of Object.entries(FILES)) fs.writeFileSync(path.join(cwd, name), text)
+  // Git would otherwise put this machine's names in its logs.
+  fs.writeFileSync(path.join(env.HOME, '.gitconfig'), '[user]\nname = Test\nemail = test@example.com\n')
   git('init', '-qb', 'main', '--template=')
   git('add', '-A')
   git('commit', '-qm', 'Start')
@@ -86,7 +87,7 @@ try {
     cwd: root,
     maxBuffer: 2 ** 28,
   })
-  for (const text of [project, process.execPath, `${os.homedir()}/`, env.BATON_API_KEY])
+  for (const text of [project, process.execPath, `${os.homedir()}/`, `@${os.hostname()}`, env.BATON_API_KEY])
     assert(!archive.includes(text), `The fixture would hold ${text}`)
   const file = path.join(project, 'test/fixtures', `${version}.tar.gz`)
   fs.writeFileSync(file, gzipSync(archive, { level: 9 }))
