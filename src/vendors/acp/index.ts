@@ -31,8 +31,6 @@ export function acpAgent(command: string): Vendor {
     async converse(job) {
       const env = {
         ...job.services.env,
-        // It has the network, so this would open the store to it.
-        ...(job.place.mode !== 'full-access' && { BATON_DATABASE_URL: undefined }),
         ...(!job.trusted && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }),
       }
       const program = await launch(job, [file, ...args], {
