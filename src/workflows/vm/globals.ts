@@ -1,5 +1,5 @@
 import type { Json } from '../../kernel/values.ts'
-import type { Act, Budget, Code, Delivery, Failure, Launch } from './protocol.ts'
+import type { Act, Budget, Code, Failure, Launch } from './protocol.ts'
 
 type Body = (globals: object) => () => Promise<unknown>
 type Stage = (previous: unknown, item: unknown, index: number) => unknown
@@ -9,6 +9,8 @@ export interface Outside {
   act(json: string): void
   /** The commonest act, which is put together outside, where that is faster. */
   call(requestJson: string, stack: string, phase: string): void
+  /** As it was at the last delivery, in JSON. */
+  budget(): string
   evaluate(code: string, file: string): Body
   locate(message: string, stack: string): string
 }
@@ -16,7 +18,7 @@ export interface Outside {
 /** What the thread tells the code in the sandbox. */
 export interface Inside {
   start(): void
-  deliver(deliveryJson: string): void
+  deliver(call: number, valueJson: string, error?: string): void
   /** A promise was rejected with no handler, or has since got one. */
   rejected(promise: object, error: unknown, handled: boolean): void
   /** The script has run until it waits. */
@@ -30,8 +32,17 @@ interface Frame {
   prefix: string
   phase?: string
   ended?: true
-  open: Set<number>
+  /** The calls that a nested one waits for, and leaves unfinished if it ends. */
+  open?: Set<number>
   nested: Set<Frame>
+}
+
+/** A call that has no result yet. */
+interface Waiting {
+  frame: Frame
+  stack: string
+  resolve(value: Json): void
+  reject(error: Error): void
 }
 
 /**
@@ -40,15 +51,15 @@ interface Frame {
  */
 export function launch(outside: Outside, launchJson: string): Inside {
   const { parse, stringify } = JSON
-  const { script, args, limits, answered = 0, budget: firstBudget } = parse(launchJson) as Launch
-  const waiting = new Map<number, (delivery: Delivery) => void>()
+  const { script, args, limits, answered = 0 } = parse(launchJson) as Launch
+  const waiting = new Map<number, Waiting>()
   const loaded = new Map<string, Promise<{ name: string; body: Body }>>()
   const unhandled = new Map<object, unknown>()
-  let budget: Budget = firstBudget
   let calls = 0
 
   const act = (what: Act) => outside.act(stringify(what))
   const titled = ({ prefix }: Frame, title: unknown) => `${prefix}${title}`.slice(0, 200)
+  const budget = () => parse(outside.budget()) as Budget
   const never = () => new Promise<never>(() => {})
 
   /** Ends the run from outside the script, so that no `catch` can swallow it. */
@@ -101,14 +112,8 @@ export function launch(outside: Outside, launchJson: string): Inside {
     const own = (request.options as { phase?: unknown } | undefined)?.phase
     const phase = own ? titled(frame, own) : frame.phase
     outside.call(encode(request, `The arguments of ${request.op}()`) ?? 'null', stack, phase ?? '')
-    frame.open.add(number)
-    return new Promise((resolve, reject) => {
-      waiting.set(number, ({ value = null, error }) => {
-        if (!frame.open.delete(number)) return
-        if (error === undefined) resolve(value)
-        else reject(Object.assign(new Error(error), { stack }))
-      })
-    })
+    frame.open?.add(number)
+    return new Promise((resolve, reject) => waiting.set(number, { frame, stack, resolve, reject }))
   }
 
   /** Runs every item at once. One that throws becomes null, and the throw is told, since it may be the script's bug. */
@@ -189,8 +194,8 @@ export function launch(outside: Outside, launchJson: string): Inside {
 
   function end(frame: Frame): void {
     frame.ended = true
-    if (frame.open.size) act({ type: 'abandon', calls: [...frame.open] })
-    frame.open.clear()
+    if (frame.open?.size) act({ type: 'abandon', calls: [...frame.open] })
+    for (const number of frame.open ?? []) waiting.delete(number)
     for (const inner of frame.nested) end(inner)
   }
 
@@ -210,10 +215,10 @@ export function launch(outside: Outside, launchJson: string): Inside {
       },
       budget: Object.freeze({
         get total() {
-          return budget.total
+          return budget().total
         },
-        spent: () => budget.spent,
-        remaining: () => Math.max(0, (budget.total ?? Number.POSITIVE_INFINITY) - budget.spent),
+        spent: () => budget().spent,
+        remaining: () => Math.max(0, (budget().total ?? Number.POSITIVE_INFINITY) - budget().spent),
       }),
       agent: (prompt: unknown, options: unknown) => call(frame, { op: 'agent', prompt, options }),
       sh: (command: unknown, options: unknown) => call(frame, { op: 'sh', command, options }),
@@ -230,7 +235,7 @@ export function launch(outside: Outside, launchJson: string): Inside {
   }
 
   function frameAt(depth: number, prefix: string, phase?: string): Frame {
-    return { depth, prefix, phase, open: new Set(), nested: new Set() }
+    return { depth, prefix, phase, open: depth ? new Set() : undefined, nested: new Set() }
   }
 
   /** The globals are the outer function's, so a script may use their names for its own variables. */
@@ -251,11 +256,13 @@ export function launch(outside: Outside, launchJson: string): Inside {
         (error) => refuse(show(error), 'script', stackOf(error)),
       )
     },
-    deliver(deliveryJson) {
-      const delivery = parse(deliveryJson) as Delivery
-      budget = delivery.budget
-      waiting.get(delivery.call)?.(delivery)
-      waiting.delete(delivery.call)
+    deliver(number, valueJson, error) {
+      const call = waiting.get(number)
+      if (!call) return
+      waiting.delete(number)
+      call.frame.open?.delete(number)
+      if (error === undefined) call.resolve(parse(valueJson))
+      else call.reject(Object.assign(new Error(error), { stack: call.stack }))
     },
     rejected: (promise, error, handled) => void (handled ? unhandled.delete(promise) : unhandled.set(promise, error)),
     idle: () => void (waiting.size || tellUnhandled()),

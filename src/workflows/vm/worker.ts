@@ -31,7 +31,8 @@ async function open(given: Launch): Promise<(step: Step) => string> {
   let delivered = 0
   let ended = false
   let deadline = Number.POSITIVE_INFINITY
-  let inside: JSValueHandle
+  let { budget } = given
+  const inside = new Map<string, JSValueHandle>()
   let hasRejected = false
 
   const vm = await QuickJS.create({
@@ -48,7 +49,7 @@ async function open(given: Launch): Promise<(step: Step) => string> {
   })
 
   const tell = (name: keyof Inside, ...given: JSValueHandle[]): void =>
-    inside.getProp(name).consume((method) => vm.callFunction(method, vm.undefined, ...given).dispose())
+    vm.callFunction(inside.get(name) ?? vm.undefined, vm.undefined, ...given).dispose()
 
   const hoarding = (stack?: string): Failure => ({
     type: 'fail',
@@ -91,6 +92,7 @@ async function open(given: Launch): Promise<(step: Step) => string> {
         record(`${JSON.stringify(called).slice(0, -1)},"request":${request}}`)
         return vm.undefined
       },
+      budget: () => vm.newString(JSON.stringify(budget)),
       evaluate: (code = '', file) => vm.evalCode(code, file),
       locate: (message = '', stack) => vm.newString(located(message, stack)),
     }
@@ -101,13 +103,19 @@ async function open(given: Launch): Promise<(step: Step) => string> {
     })
     install(installDeterminism)
     install(installUrl, url)
-    inside = install(launch, outside, vm.newString(JSON.stringify(given)))
+    const methods = install(launch, outside, vm.newString(JSON.stringify(given)))
+    for (const name of methods.keys()) inside.set(name, methods.getProp(name))
     tell('start')
   }
 
-  function give(delivery: Delivery): void {
+  /** In parts, since a replay's time goes mostly on what the engine has to parse. */
+  function give({ call, value = null, error, budget: now }: Delivery): void {
     delivered++
-    vm.newString(JSON.stringify(delivery)).consume((json) => tell('deliver', json))
+    budget = now
+    const parts = [vm.newNumber(call), vm.newString(JSON.stringify(value))]
+    if (error !== undefined) parts.push(vm.newString(error))
+    tell('deliver', ...parts)
+    for (const part of parts) part.dispose()
   }
 
   /** Does something to the script, and lets it run until it waits. */
