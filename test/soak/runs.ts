@@ -81,7 +81,7 @@ const PARTS = {
 
 export const script = goals.cast({
   other(request) {
-    const [, part, name] = /(\w+) (\w+)$/.exec(conversationOf(request)[0].text)
+    const [, part, name] = /^(\w+) (\w+)$/m.exec(conversationOf(request)[0].text)
     return follow(request, `${part}-${name}`, PARTS[part](name, request))
   },
   worker: (request) =>
