@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 
 const PARTS = [
-  ...['features', 'strain', 'bills', 'views', 'workflows', 'commands', 'goals', 'git'],
+  ...['features', 'strain', 'protocols', 'bills', 'views', 'workflows', 'commands', 'goals', 'git'],
   ...['vendors', 'mcp', 'dashboard', 'cluster'],
 ]
 

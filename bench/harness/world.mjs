@@ -91,7 +91,9 @@ export async function inWorld({ files = 1, env: more }, use) {
       // Git reads a file again while it is as new as the index.
       fs.utimesSync(file, 1e9, 1e9)
     }
-    for (const command of ['init -q', 'add -A', 'commit -qm Start', 'gc -q']) await w.git(...command.split(' '))
+    // The threshold sends the files straight into a pack, as a clone has them.
+    for (const command of ['init -q', '-c core.bigFileThreshold=1 add -A', 'commit -qm Start'])
+      await w.git(...command.split(' '))
     // Users pay once for a new store and for compiling Baton.
     await w.cli(fanOut(1, '--id', 'first'))
     return await use(w)
