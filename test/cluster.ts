@@ -42,8 +42,8 @@ export async function clusterWorld(server, ...rest) {
       await until(() => /is taking/.test(worker.err) || worker.child.exitCode !== null)
       return worker
     },
-    /** Spares the wait for a dead worker's heartbeats to lapse, which pg-boss holds to ten seconds or more. */
-    lapse: () => w.sql("UPDATE baton_queue.job SET heartbeat_on = now() - interval '1 hour' WHERE state = 'active'"),
+    /** Does what pg-boss does once a dead worker's heartbeats have lapsed, and so spares a wait of ten seconds or more. */
+    lapse: () => w.sql("UPDATE baton_queue.job SET state = 'retry' WHERE state = 'active'"),
     queue: (prompt, options) => w.baton.run(prompt, { id: 'r', detach: true, ...options }),
     checkoutsOf(name) {
       const folder = path.join(w.root, name, 'baton', 'checkouts')

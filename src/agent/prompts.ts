@@ -19,6 +19,9 @@ export function surroundings(folder: string | undefined, mode: SandboxMode, netw
   return `Working folder: ${where}, on ${process.platform}.${sandbox}`
 }
 
+export const ON_A_WORKER =
+  'The run may move to another machine between steps. Files that git ignores and empty folders do not move with it, and never reach the user.'
+
 export function forkRole(prompt: string, persona: string | undefined, isolated: boolean, cwd?: string): string {
   const folder = isolated ? 'a private copy of the workspace (use relative paths)' : cwd
   const moved = folder ? ` Your working folder is now ${folder}.` : ''

@@ -21,6 +21,8 @@ export interface Services {
   trusted: boolean
   models: Models
   workspace: Workspace
+  /** When a worker finished setting up its checkout. No ignored file that is older is the run's work. */
+  setUpAt?: number
   kinds: Kinds
   /** Every tool there is, in the order that models see them. */
   tools(): Promise<Tool[]>

@@ -4,7 +4,7 @@ import { foldersInRepository } from '../config/repository.ts'
 import { BatonError } from '../kernel/errors.ts'
 import type { Place } from '../workspace/types.ts'
 import { quote } from './inbox.ts'
-import { AS_CHILD, AS_ROOT, CONDUCT, surroundings } from './prompts.ts'
+import { AS_CHILD, AS_ROOT, CONDUCT, ON_A_WORKER, surroundings } from './prompts.ts'
 import type { Services } from './services.ts'
 import type { AgentTask } from './spec.ts'
 
@@ -18,7 +18,8 @@ export function systemPrompt({ spec, scope, record }: AgentTask, services: Servi
   const where = surroundings(folder, place.mode, services.settings.network)
   const role = record.parent === null ? AS_ROOT : AS_CHILD
   const instructions = spec.guides === false ? [] : guides(services)
-  return [CONDUCT, `${role}\n${where}`, ...instructions, spec.persona].filter(Boolean).join('\n\n')
+  const moving = services.settings.cluster ? `\n${ON_A_WORKER}` : ''
+  return [CONDUCT, `${role}\n${where}${moving}`, ...instructions, spec.persona].filter(Boolean).join('\n\n')
 }
 
 /** The project's own instructions, from the top of the repository down to the workspace. */

@@ -13,8 +13,8 @@ export interface Machine extends Pick<Settings, 'sandbox' | 'network' | 'model' 
   agents: string[]
 }
 
-/** With these a vendor's program or a command could write to the database. */
-const DATABASE_VARIABLES = ['BATON_DATABASE_URL', 'PGPASSWORD', 'PGPASSFILE']
+/** With these a vendor's program or a command could write to the database. No run anywhere gets its URL. */
+const DATABASE_VARIABLES = ['PGPASSWORD', 'PGPASSFILE']
 
 /** The settings and the environment that a run works with on this machine, and what it is told of the difference. */
 export function admit(asked: Settings, machine: Machine, cwd: string) {

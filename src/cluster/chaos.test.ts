@@ -95,18 +95,20 @@ test('every run ends once and rightly, while workers are killed and frozen and t
   )
   await until(() => /has taken over/.test(two.err))
 
-  let [replies, lost] = [0, 0]
+  let [replies, lost, moves] = [0, 0, 0]
   for (const id of ids) {
     const events = await w.events(id)
     const count = (type, task) => events.filter((each) => each.type === type && (!task || each.task === task)).length
     expect([count('ended', id), count('ended')]).toEqual([1, count('created')])
     replies += count('agent.reply')
     lost += count('run.lost')
+    // On a slow machine heartbeats also lapse by themselves, and the worker may notice in time to hand over.
+    moves += count('run.opened') - 1
     await w.baton.apply(id)
     expect(w.read(`${id}.txt`)).toBe(`text of ${id}\n`)
   }
-  // Only what was in flight when a run lost its worker is asked again, and a run has two requests in flight at most.
+  // Only what was in flight when a run changed worker is asked again, and a run has two requests in flight at most.
   expect(lost).toBeGreaterThanOrEqual(2)
-  expect(w.model.requests.length - replies).toBeLessThanOrEqual(lost * 2)
+  expect(w.model.requests.length - replies).toBeLessThanOrEqual(moves * 2)
   expect(w.model.refusals).toEqual([])
 }, 180_000)

@@ -91,9 +91,9 @@ test('cancelling a run whose worker has died keeps the work in its worktrees', a
   expect(w.read('apart')).toBe('b\n')
 })
 
-test('a goal is judged after a takeover against the files that it started with', async () => {
+test('a goal is judged after a takeover against the files that it started with, and not for the new setup’s', async () => {
   const verdict = (q) => ({
-    verdict: q.prompt.includes('+fixed') ? 'pass' : 'fail',
+    verdict: q.prompt.includes('+fixed') && !q.prompt.includes('deps/made') ? 'pass' : 'fail',
     evidence: 'Read the diff.',
     findings: [],
   })
@@ -103,10 +103,12 @@ test('a goal is judged after a takeover against the files that it started with',
   )
   const w = await clusterWorld(server, (q) => (q.schema ? toolCall('submit_result', verdict(q)) : worker(q)), {
     state: 'broken\n',
+    '.gitignore': 'deps\n',
   })
   // The check writes a file, so the goal's first snapshot is no checkpoint by the time that it is needed.
   const checks = ['date +%N > stamp; grep fixed state']
-  const run = await w.baton.goal('Fix it.', { id: 'r', detach: true, checks, plan: false, verifiers: 1 })
+  const setup = 'mkdir deps; touch deps/made'
+  const run = await w.baton.goal('Fix it.', { id: 'r', detach: true, setup, checks, plan: false, verifiers: 1 })
   await loseFirstWorker(w, ({ step }) => step === 1)
   await w.worker('two')
   expect((await run.result).result).toMatchObject({ verified: true, rounds: 1 })
@@ -138,7 +140,7 @@ test('resuming here merges what the workers did, and a conflict changes nothing 
   w.write('README.md', 'ours\n')
   await expect(w.baton.resume('conflicts')).rejects.toThrow(/conflict in README.md.*--detach/s)
   expect((await w.resume('conflicts', { detach: true, maxSteps: 9 })).result).toMatch(/^theirs\n.*No such file/)
-  w.git('checkout', 'README.md')
+  w.git('checkout', '-q', 'README.md')
   w.write('mine', 'mine\n')
   expect((await w.resume('merges', { maxSteps: 9 })).result).toBe('theirs\nmine')
 })
@@ -159,6 +161,23 @@ test('a long run keeps few packs, runs share their first, and gc removes those o
   await w.baton.apply('r')
   expect(range(20, (n) => w.read(`file${n}`))).toEqual(range(20, (n) => `${n < 15 ? n + 20 : n}`))
   expect([(await w.baton.gc()).kept, await packs(w)]).toEqual([[], 0])
+})
+
+test('a finished run says how to take its work, and gc gives that up only when told, on any machine', async () => {
+  const w = await clusterWorld(server, (q) => (q.step ? 'Done.' : write('new', q.prompt)), { 'part/file': 'file\n' })
+  await w.worker('one')
+  await (await w.queue('Here.')).result
+  await (await w.queue('Gone.', { id: 'gone', cwd: 'part' })).result
+  fs.rmSync(path.join(w.repo, 'part'), { recursive: true })
+  expect((await w.cli('status', 'r')).out).toMatch(/baton diff r\n.*baton apply r\n/)
+  expect((await w.cli('gc')).out).toContain('To drop them: baton gc r --discard')
+  await expect(w.baton.gc({ discard: true })).rejects.toThrow(/Name the run/)
+  expect((await w.baton.gc({ run: 'r', discard: true, dryRun: true })).kept).toEqual([])
+  expect(await packs(w)).toBe(4)
+  for (const id of ['r', 'gone']) expect((await w.cli('gc', id, '--discard')).code).toBe(0)
+  expect([await packs(w), w.git('for-each-ref', 'refs/baton'), w.read('new')]).toEqual([0, '', undefined])
+  await expect(w.baton.diff('r')).rejects.toThrow(/has removed/)
+  expect(w.model.requests[0].system).toMatch(/git ignores/)
 })
 
 test('a folder inside a repository travels alone, and its changes can be applied to another copy', async () => {

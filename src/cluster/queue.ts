@@ -22,6 +22,7 @@ interface Card {
   network: boolean
 }
 
+const SCHEMA = 'baton_queue'
 const DAY = 86_400
 const SHORTEST_HEARTBEAT = 10
 
@@ -39,7 +40,7 @@ const QUEUE = {
 }
 
 async function startBoss({ db }: PostgresStore, options: ConstructorOptions, onError: (error: Error) => void) {
-  const boss = new PgBoss({ schema: 'baton_queue', ...options }).on('error', onError)
+  const boss = new PgBoss({ schema: SCHEMA, ...options }).on('error', onError)
   try {
     await boss.start()
     const existing = (await boss.getQueues([RUNS, FIRINGS])).map(({ name }) => name)
@@ -56,7 +57,8 @@ export const joinQueue = (store: PostgresStore, card: Card, onError: (error: Err
   startBoss(
     store,
     {
-      connectionString: store.db.config.connectionString,
+      // With its time limits, so that a connection which was cut in silence does not hold a slot for ever.
+      ...store.db.config,
       max: 3,
       useListenNotify: true,
       // The one thing of ours that pg-boss keeps with a worker's heartbeat.
@@ -71,7 +73,8 @@ export const joinQueue = (store: PostgresStore, card: Card, onError: (error: Err
 
 /** Lends the queue to a process that does none of its work. */
 export async function withQueue<T>(store: PostgresStore, use: (boss: PgBoss) => Promise<T>): Promise<T> {
-  const db = { executeSql: (text: string, values?: unknown[]) => store.db.pool.query(text, values) }
+  const { pool } = store.db
+  const db = { executeSql: (text: string, values?: unknown[]) => store.db.repeat(() => pool.query(text, values)) }
   const boss = await startBoss(store, { db, supervise: false, schedule: false, registerInstance: false }, () => {})
   try {
     return await use(boss)
@@ -87,6 +90,14 @@ export async function enqueue({ db }: PostgresStore, boss: PgBoss, run: string, 
   await db.patiently(() =>
     boss.send(RUNS, { run } satisfies RunJob, { singletonKey: run, heartbeatSeconds, ...options }),
   )
+}
+
+/** A run and its job are two writes. This makes the second where a process died between them. */
+export async function enqueueStranded(store: PostgresStore, boss: PgBoss, limits: Limits): Promise<void> {
+  const stranded = await store.db.query<{ id: string }>(`SELECT id FROM baton.runs WHERE due AND NOT EXISTS (
+    SELECT FROM ${SCHEMA}.job WHERE name = '${RUNS}' AND singleton_key = runs.id AND state <= 'active') ORDER BY key`)
+  for (const { id } of stranded)
+    await enqueue(store, boss, id, (await store.run(id))?.record?.settings.limits ?? limits)
 }
 
 export interface WorkerInfo extends Card {

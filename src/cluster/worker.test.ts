@@ -16,6 +16,7 @@ test('a run waits in the queue until a worker takes it, and a worker takes no mo
   const runs = []
   for (const n of range(3)) runs.push(await w.queue('Go.', { id: `r${n}` }))
   expect([(await w.baton.summary('r0')).status, await w.baton.workers()]).toEqual(['waiting', []])
+  expect((await w.cli('status', 'r0')).out).toContain('baton workers')
 
   const { name } = await w.worker('one', { maxRuns: 2 })
   await until(() => w.model.requests.length === 2)
@@ -71,6 +72,25 @@ test('a queued run can be paused, queued again and cancelled, and none of that s
   expect((await w.baton.list()).map(({ status }) => status)).toEqual(['completed', 'cancelled', 'paused'])
   expect((await w.resume('paused', { detach: true })).status).toBe('completed')
   expect(w.model.requests.map(({ prompt }) => prompt)).toEqual(['Last.', 'Paused.'])
+})
+
+test('a run whose submitter died before it could send the job is found all the same, and a paused one is left', async () => {
+  const w = await clusterWorld(server)
+  for (const id of ['new', 'resumed', 'paused']) await w.queue(id, { id })
+  for (const id of ['resumed', 'paused']) await w.baton.pause(id)
+  await w.baton.resume('resumed', { detach: true })
+  await w.sql('DELETE FROM baton_queue.job')
+  await w.worker('one')
+  for (const id of ['new', 'resumed']) expect((await w.baton.wait(id)).status).toBe('completed')
+  const jobs = await w.sql('SELECT singleton_key AS run FROM baton_queue.job ORDER BY 1')
+  expect([jobs, w.model.requests.length]).toEqual([[{ run: 'new' }, { run: 'resumed' }], 2])
+})
+
+test('a process that uses the queue waits out a restart of the database', async () => {
+  const w = await clusterWorld(server)
+  await w.baton.schedules()
+  await server.crash()
+  expect((await Promise.all([w.baton.schedules(), server.start()]))[0]).toEqual([])
 })
 
 test('a run that a person has resumed on their machine is no longer the workers’, even if that process dies', async () => {

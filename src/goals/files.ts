@@ -43,8 +43,9 @@ export async function filesOf(task: GoalTask, services: Services) {
     /** Ignored files that were written since the start: an edit to a dependency shows in no diff. */
     async ignoredWrites(): Promise<string[]> {
       const written: string[] = []
+      const since = Math.max(baselineOf(task).at, services.setUpAt ?? 0)
       for (const top of await git.ignored(root)) {
-        const inner = await writtenIn(baselineOf(task).at, root, top)
+        const inner = await writtenIn(since, root, top)
         // Each inner folder gets its own line, so that a busy cache cannot crowd out one edited package.
         const lines = inner.flatMap(([name, files]) =>
           files.length > NAMED_IN_A_FOLDER ? `${files.length} files in ${name}` : files,

@@ -24,6 +24,8 @@ async function find(context: Context, id: string) {
   const all = [...files.tasks.values()].filter(isIsolated)
   const isolated = all.filter((each) => each === task || (isUnder(each) && !files.parentOf(each)?.scope.tree))
   if (isolated.length) return { files, task, isolated }
+  if (files.wasQueued && task.parent === null)
+    throw new BatonError('not-found', `\`baton gc\` has removed what ${id} changed on the workers.`)
   const others = all.length
     ? ` These have one: ${all
         .slice(0, 30)

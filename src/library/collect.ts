@@ -13,17 +13,19 @@ import { hasCluster } from './cluster/store.ts'
 import type { Context } from './context.ts'
 import { findRun, list, summary } from './inspect.ts'
 import { type RunFiles, runFiles } from './run-files.ts'
-import type { Collected } from './worktrees.ts'
+import type { Collected, CollectOptions } from './worktrees.ts'
 
 interface Sweep {
   context: Context
   dryRun: boolean
+  discard: boolean
   report: Collected
 }
 
 const clusterPart = (context: Context) => (hasCluster(context) ? import('./cluster/results.ts') : undefined)
 
-export async function collect(context: Context, { run, dryRun = false }: { run?: string; dryRun?: boolean }) {
+export async function collect(context: Context, { run, dryRun = false, discard = false }: CollectOptions) {
+  if (discard && run === undefined) throw new BatonError('invalid', 'Name the run to give up: baton gc RUN --discard')
   const report: Collected = { folders: [], refs: [], kept: [] }
   const named = run === undefined ? undefined : await summary(context, run)
   if (named && !hasEnded(named.status))
@@ -34,7 +36,7 @@ export async function collect(context: Context, { run, dryRun = false }: { run?:
   for (const each of named ? [named] : await list(context)) {
     if (!hasEnded(each.status)) continue
     const mayBeRetried = !named && each.kind === 'workflow' && (each.status === 'failed' || each.agents.failed > 0)
-    await collectRun({ context, dryRun, report }, each.run, mayBeRetried).catch((error) => {
+    await collectRun({ context, dryRun, discard, report }, each.run, mayBeRetried).catch((error) => {
       if (!(error instanceof BatonError)) throw error
       report.kept.push({ id: each.run, reason: error.message })
     })
@@ -44,26 +46,30 @@ export async function collect(context: Context, { run, dryRun = false }: { run?:
 }
 
 async function collectRun(sweep: Sweep, run: string, mayBeRetried: boolean): Promise<void> {
-  const { context, dryRun, report } = sweep
+  const { context, dryRun, discard, report } = sweep
   const store = await context.store()
   const { settings } = (await findRun(store, run)).record
   const { trees, output } = createSite({ settings, run, home: context.home, env: context.env })
   const mark = runMark(context.home, settings.cwd, run)
   const cluster = await clusterPart(context)
-  if (![trees, output, mark].some(entryAt) && !(await cluster?.hasFilesAway(context, run, settings))) return
+  // Only the workspace can tell whether the files in the database have been applied.
+  const isAway = (discard || entryAt(settings.cwd)) && (await cluster?.hasFilesAway(context, run, settings))
+  if (![trees, output, mark].some(entryAt) && !isAway) return
   if (mayBeRetried) throw new BatonError('invalid', `a retry would need its files. To remove them: baton gc ${run}`)
 
   // Owning the run keeps a message or a resume from putting it back to work meanwhile.
   const lease = await store.claim(run)
   try {
     if ((await findRun(store, run)).record.unfinished) return
+    if (discard && !dryRun) await cluster?.forgetFiles(context, run)
+    if (settings.cluster && !entryAt(settings.cwd)) return
     const files = await runFiles(context, run)
     const usesGit = entryAt(mark) && entryAt(settings.cwd)
     const keptBefore = report.kept.length
     await collectTrees(sweep, files, trees, Boolean(usesGit))
     if (entryAt(output)) report.folders.push(output)
     if (!dryRun) await removeAll(output)
-    if (usesGit) await collectRefs(sweep, files)
+    if (usesGit) await collectRefs(sweep, files, isAway ? `baton gc ${run} --discard` : undefined)
     if (dryRun || !usesGit || report.kept.length > keptBefore) return
     await cluster?.forgetFiles(context, run)
     fs.rmSync(mark)
@@ -96,7 +102,8 @@ async function collectTrees(
   if (!namesIn(trees).length) await removeAll(trees)
 }
 
-async function collectRefs({ dryRun, report }: Sweep, files: RunFiles): Promise<void> {
+/** `toDrop` is the command for work whose ref would be fetched again if it were deleted. */
+async function collectRefs({ dryRun, discard, report }: Sweep, files: RunFiles, toDrop?: string): Promise<void> {
   const { store } = await files.git()
   const pinned = new Set(await pinnedNames(store))
   // A worktree's ref that no task of this run owns belongs to a run of the same id under another home.
@@ -105,12 +112,12 @@ async function collectRefs({ dryRun, report }: Sweep, files: RunFiles): Promise<
     const { worktree } = task.facts
     const name = worktree?.ref?.slice(refOf(store).length) ?? task.scope.tree
     if (!worktree || !name || !pinned.has(name)) continue
-    if (await files.isApplied(task)) spent.add(name)
+    if (discard || (await files.isApplied(task))) spent.add(name)
     else {
       spent.delete(name)
       report.kept.push({
         id: task.id,
-        reason: `its changes are not applied. To drop them: git update-ref -d ${worktree.ref}`,
+        reason: `its changes are not applied. To drop them: ${toDrop ?? `git update-ref -d ${worktree.ref}`}`,
       })
     }
   }

@@ -10,6 +10,8 @@ import { findRun } from './inspect.ts'
 /** A stored run's tasks and snapshots, for a process that need not own it. */
 export interface RunFiles {
   tasks: Map<string, TaskRecord>
+  /** It worked on the workers' files, and not in the workspace. */
+  wasQueued: boolean
   git(): Promise<Git>
   parentOf(task: TaskRecord): TaskRecord | undefined
   /** A task's saved changes, bound for the workspace. */
@@ -31,6 +33,7 @@ export async function runFiles(context: Context, run: string): Promise<RunFiles>
   const parentOf = ({ parent }: TaskRecord) => (parent === null ? undefined : tasks.get(parent))
   return {
     ...{ tasks, git, parentOf },
+    wasQueued: away !== undefined,
     delivery: (task) => deliveryOf(task, parentOf(task)),
     async isApplied(task) {
       for (const into of new Set([undefined, parentOf(task)?.scope.tree])) {

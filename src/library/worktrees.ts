@@ -15,6 +15,13 @@ export type Applied = { task: string; label: string } & (
   | { status: 'conflict' | 'skipped'; message: string }
 )
 
+export interface CollectOptions {
+  run?: string
+  dryRun?: boolean
+  /** Also removes the work of `run` that is not applied. */
+  discard?: boolean
+}
+
 export interface Collected {
   /** Absolute paths. */
   folders: string[]
@@ -37,8 +44,8 @@ export function worktreeMethods(context: Context) {
      */
     apply: async (task: string, options: { all?: boolean } = {}): Promise<Applied[]> =>
       (await changes()).apply(context, task, options),
-    /** Removes the trees, refs and output of runs that have ended, or of one. Never work that is not applied. */
-    gc: async (options: { run?: string; dryRun?: boolean } = {}): Promise<Collected> =>
+    /** Removes the trees, refs and output of runs that have ended, or of one. Work that is not applied stays. */
+    gc: async (options: CollectOptions = {}): Promise<Collected> =>
       (await import('./collect.ts')).collect(context, options),
   }
 }

@@ -56,17 +56,22 @@ export class Database {
     return (await this.patiently(() => this.pool.query<Row>({ name, text, values }))).rows
   }
 
+  /** Like `repeat`, with a failure that a person can act on. */
+  patiently<T>(work: () => Promise<T>): Promise<T> {
+    return this.repeat(work).catch((error) => Promise.reject(this.explain(error)))
+  }
+
   /** Repeats work for as long as the database seems to be only away. */
-  async patiently<T>(work: () => Promise<T>): Promise<T> {
+  async repeat<T>(work: () => Promise<T>): Promise<T> {
     for (;;) {
       try {
         const result = await work()
         this.#awaySince = undefined
         return result
       } catch (error) {
-        if (!PASSING.test(codeOf(error) ?? '08') || this.pool.ending) throw this.explain(error)
+        if (!PASSING.test(codeOf(error) ?? '08') || this.pool.ending) throw error
         this.#awaySince ??= performance.now()
-        if (performance.now() - this.#awaySince >= this.#outageMs) throw this.explain(error)
+        if (performance.now() - this.#awaySince >= this.#outageMs) throw error
         await sleep(RETRY_MS)
       }
     }
@@ -97,6 +102,8 @@ function addressOf(url: string): string {
   if (rest === undefined || /[/?#].*@/.test(rest.replace(/[?&][a-z_]+=[^&/]*/g, ''))) throw refusal
   try {
     const { host, port, database } = new pg.Client(url)
+    // So would an option that follows the database's name with no `?`.
+    if (database?.includes('=')) throw refusal
     return `${host}:${port}/${database}`
   } catch (error) {
     const isFile = error instanceof Error && 'path' in error

@@ -1,6 +1,8 @@
 // Writing a run. Each write is one statement, and so one round trip and one transaction.
 import { randomUUID } from 'node:crypto'
 import { BatonError } from '../kernel/errors.ts'
+import type { RunRecord } from '../kernel/run-state.ts'
+import type { Departure } from '../kernel/settings.ts'
 import type { Batch, Lease } from '../kernel/store.ts'
 import type { Database } from './postgres-database.ts'
 import { OWNED, type OwnerLocks } from './postgres-owners.ts'
@@ -11,6 +13,10 @@ export interface Assignment {
   worker: string
   givenAt: Date
 }
+
+/** What a worker is to start from. Nothing if the run has stopped, or if a person has resumed it on their own machine. */
+export const dueFrom = ({ settings, state }: RunRecord): Departure | undefined =>
+  state === 'closed' ? undefined : settings.cluster
 
 /** An answer that took longer may have lain unread while this process was frozen, and another took its place. */
 const FRESH_MS = 2000
@@ -25,11 +31,12 @@ const APPEND = `
   SELECT key FROM run`
 
 const CREATE = `WITH run AS (
-  INSERT INTO baton.runs (record, id, origin) VALUES ($1, $8, $9) ON CONFLICT DO NOTHING RETURNING key), ${APPEND}`
+  INSERT INTO baton.runs (record, due, id, origin) VALUES ($1, $8, $9, $10) ON CONFLICT DO NOTHING RETURNING key), ${APPEND}`
 
 /** Commits are numbered, so one that is sent twice is stored once. */
 const COMMIT = `WITH run AS (
-  UPDATE baton.runs SET record = $1, commits = commits + 1 WHERE key = $8 AND epoch = $9 AND commits = $10 RETURNING key), ${APPEND}`
+  UPDATE baton.runs SET record = $1, due = $8, commits = commits + 1
+  WHERE key = $9 AND epoch = $10 AND commits = $11 RETURNING key), ${APPEND}`
 
 /** Of two that both saw no owner, the second finds the epoch changed. */
 const CLAIM = `
@@ -46,6 +53,7 @@ const valuesOf = ({ run, events, tasks, handled }: Batch) => [
   encodeRun(run),
   ...[events.map(({ seq }) => seq), events.map(({ task }) => task), lines(events)],
   ...[tasks.map(({ id }) => ordinalOf(id)), lines(tasks), handled],
+  dueFrom(run) !== undefined,
 ]
 
 export async function create(db: Database, id: string, batch: Batch): Promise<void> {

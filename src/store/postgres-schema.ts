@@ -11,8 +11,9 @@ export const MIGRATIONS = [
   `CREATE TABLE baton.runs (
      key bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, id text NOT NULL UNIQUE, origin uuid NOT NULL,
      epoch int NOT NULL DEFAULT 0, commits int NOT NULL DEFAULT 0, owner int, locked_at timestamptz,
-     worker text, given_at timestamptz, record text NOT NULL
+     worker text, given_at timestamptz, due boolean NOT NULL, record text NOT NULL
    ) WITH (fillfactor = 50);
+   CREATE INDEX runs_due ON baton.runs (key) WHERE due;
    CREATE TABLE baton.events (run bigint, seq int, task text NOT NULL, data text NOT NULL, PRIMARY KEY (run, seq));
    CREATE INDEX events_by_task ON baton.events (run, task, seq);
    CREATE TABLE baton.tasks (run bigint, n int, record text NOT NULL, PRIMARY KEY (run, n));

@@ -86,6 +86,8 @@ test('a database that cannot hold all text is refused', async () => {
 test('a wrong URL is explained without its password', async () => {
   const url = await server.database()
   const cases = [
+    [`${url}&password=SECRET`, /must look like/],
+    [`${url} password=SECRET`, /must look like/],
     [url.replace(PASSWORD, 'SECRET'), /password authentication failed.*Check the user/],
     [`${url}x`, /does not exist.*Create the database/],
     [`postgres://baton:SECRET@127.0.0.1:${await freePort()}/db`, /127\.0\.0\.1:\d+\/db.*ECONNREFUSED.*running/],
@@ -129,8 +131,13 @@ test('a worker takes over from an earlier assignment, but not from a later one o
   const third = await claimAs('third', 3)
   await expect(claimAs('second', 2)).rejects.toMatchObject({ code: 'owned' })
   await expect(first.commit(batch(3))).rejects.toMatchObject({ code: 'fenced' })
-  await third.commit(batch(3))
+  const { run, ...rest } = batch(3)
+  const away = { ...run, settings: { ...run.settings, cluster: {} } }
+  await third.commit({ ...rest, run: away })
   expect(await store.assignments()).toMatchObject([{ run: 'r', worker: 'third' }])
+  // A worker that dies after it has closed a run is never replaced.
+  await third.commit({ ...batch(4), run: { ...away, state: 'closed' } })
+  expect(await store.assignments()).toEqual([])
 })
 
 test('a run goes on through a restart of the database, and its owner’s death is then seen at once', async () => {

@@ -9,7 +9,7 @@ export interface PostgresStore extends Store {
   readonly db: Database
   /** Rejects as `owned` if a person's process has the run, or a worker with a later assignment has had it. */
   claimAs(run: string, assignment: Assignment): Promise<Lease>
-  /** The runs that a worker took and has not let go of, whether or not it is alive. */
+  /** The runs that a worker took and has neither stopped nor let go of, whether or not it is alive. */
   assignments(): Promise<({ run: string } & Assignment)[]>
 }
 
@@ -42,7 +42,9 @@ export async function openPostgresStore(url: string, outageMs?: number): Promise
     claim: (id, options = {}) => claim(db, locks, id, options),
     claimAs: (id, assignment) => claim(db, locks, id, assignment),
     assignments: () =>
-      db.query('SELECT id AS run, worker, given_at AS "givenAt" FROM baton.runs WHERE worker IS NOT NULL ORDER BY key'),
+      db.query(
+        'SELECT id AS run, worker, given_at AS "givenAt" FROM baton.runs WHERE due AND worker IS NOT NULL ORDER BY key',
+      ),
 
     async run(id) {
       const row = await rowOf(id)

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { Applied, Collected } from '../../library/worktrees.ts'
+import type { Applied, Collected, CollectOptions } from '../../library/worktrees.ts'
 import { EXIT } from '../exit.ts'
 import { openBaton } from '../library.ts'
 import { type CommonFlags, withCommonFlags } from '../options.ts'
@@ -33,8 +33,9 @@ export function worktreeCommands(program: Command): void {
   withCommonFlags(program.command('gc [run]'))
     .description('remove the worktrees, refs and output of ended runs, except work that is not applied')
     .option('--dry-run', 'only say what would go')
-    .action(async (run: string | undefined, { C, json, dryRun }: CommonFlags & { dryRun?: boolean }) => {
-      const collected = await openBaton(C).gc({ run, dryRun })
+    .option('--discard', 'remove that work too, of the run that is named')
+    .action(async (run: string | undefined, { C, json, dryRun, discard }: CommonFlags & CollectOptions) => {
+      const collected = await openBaton(C).gc({ run, dryRun, discard })
       if (json) printJson(collected)
       else print(describeCollected(collected, dryRun ? 'Would remove' : 'Removed'))
     })

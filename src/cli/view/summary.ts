@@ -123,7 +123,14 @@ function nextCommands(run: RunStatus): Line[] {
   const culprit = failures[0]?.id ?? (status === 'failed' && id)
   const stopped = !isLive(status) && !hasEnded(status)
   const left = isLive(status) ? 0 : worktreesLeft(run)
+  const isAway = run.cluster && hasEnded(status) && !left
   return [
+    run.cluster &&
+      status === 'waiting' &&
+      !run.questions &&
+      advise('To see the workers that it waits for', 'baton workers'),
+    isAway && advise('To see what it changed on the workers', `baton diff ${id}`),
+    isAway && advise('To take that', `baton apply ${id}`),
     left && advise(`To see the changes in ${plural(left, 'worktree')}`, `baton diff ${id}`),
     left && advise('To take them', `baton apply ${id} --all`),
     culprit && advise('To see why', `baton logs ${culprit}`),

@@ -55,6 +55,7 @@ export function checkoutServices(
     for (const text of told.warnings) await writeToRoot(run, { type: 'said', level: 'warning', text })
     if (settings.setup) await writeToRoot(run, { type: 'said', level: 'info', text: 'Setting up its checkout.' })
     await runSetup(services, undefined, closing.signal)
+    services.setUpAt = Date.now()
   }
   let preparing: Promise<void> | undefined
   const ready = once(() => {

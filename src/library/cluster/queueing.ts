@@ -45,10 +45,7 @@ export async function planQueueing(context: Context, services: Assembly, holder 
       for (const tree of left) await removeWorktree(await openGit(services), tree)
       const { enqueue, withQueue } = await import('../../cluster/queue.ts')
       await withQueue(store, (boss) => enqueue(store, boss, services.run, settings.limits)).catch((error) => {
-        throw new BatonError(
-          'store',
-          `${error.message} The run is stored. To queue it: baton resume ${services.run} --detach`,
-        )
+        throw new BatonError('store', `${error.message} ${services.run} is stored, and a worker will find it.`)
       })
     },
   }

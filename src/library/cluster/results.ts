@@ -53,9 +53,8 @@ export async function bringHome(context: Context, services: Assembly, run: Run):
   })
 }
 
-/** Whether the database has the files of a run whose workspace is on this machine. */
 export async function hasFilesAway(context: Context, run: string, settings: Settings): Promise<boolean> {
-  return existsSync(settings.cwd) && (await departureOf(await clusterOf(context), run, settings)) !== undefined
+  return (await departureOf(await clusterOf(context), run, settings)) !== undefined
 }
 
 /** Removes a run's files from the database, or without a run those that belong to none. */

@@ -4,8 +4,8 @@ import type { Machine } from '../../cluster/ceiling.ts'
 import { checkoutFolder } from '../../cluster/checkout.ts'
 import { enqueue, type RunJob } from '../../cluster/queue.ts'
 import { Run } from '../../kernel/run.ts'
-import type { RunRecord } from '../../kernel/run-state.ts'
 import type { PostgresStore } from '../../store/postgres.ts'
+import { dueFrom } from '../../store/postgres-lease.ts'
 import type { Context } from '../context.ts'
 import { findRun } from '../inspect.ts'
 import { work } from '../ownership.ts'
@@ -23,9 +23,6 @@ export interface Station {
   isStopping(): boolean
   log(line: string): void
 }
-
-/** Nothing if the run has stopped since it was queued, or if a person has resumed it on their own machine. */
-const dueFrom = ({ settings, state }: RunRecord) => (state === 'closed' ? undefined : settings.cluster)
 
 /** Works on the job's run until it ends, pauses or is handed over. To throw is to have the job given out again. */
 export async function takeRun(station: Station, job: JobWithMetadata<RunJob>): Promise<void> {

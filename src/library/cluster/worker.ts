@@ -4,7 +4,7 @@ import os from 'node:os'
 import type { JobWithMetadata } from 'pg-boss'
 import type { Machine } from '../../cluster/ceiling.ts'
 import { removeStrayCheckouts } from '../../cluster/checkout.ts'
-import { FIRINGS, joinQueue, RUNS, type RunJob } from '../../cluster/queue.ts'
+import { enqueueStranded, FIRINGS, joinQueue, RUNS, type RunJob } from '../../cluster/queue.ts'
 import { count, type Flags } from '../../config/flags.ts'
 import { homeConfig } from '../../config/load.ts'
 import { BatonError, messageOf } from '../../kernel/errors.ts'
@@ -39,7 +39,8 @@ const POLLING = {
   heartbeatRefreshSeconds: 2,
 } as const
 
-const SWEEP_MS = 60_000
+/** How often it clears up after processes that died. */
+const SWEEP_MS = 15_000
 
 export async function startWorker(context: Context, options: WorkerOptions): Promise<Worker> {
   const { machine, maxRuns, limits } = settingsOf(context, options)
@@ -72,7 +73,8 @@ export async function startWorker(context: Context, options: WorkerOptions): Pro
     }
   }
 
-  const sweep = () => removeStrayCheckouts(store, context.home).catch(report)
+  const sweep = () =>
+    Promise.all([enqueueStranded(store, boss, limits), removeStrayCheckouts(store, context.home)]).catch(report)
   await sweep()
   const sweeper = setInterval(sweep, SWEEP_MS)
   for (let slot = 0; slot < maxRuns; slot++) {
@@ -107,6 +109,11 @@ export async function startWorker(context: Context, options: WorkerOptions): Pro
   context.workers.add(worker)
   const ceiling = `${sandbox}${network ? ' and the network' : ''}`
   log(`${name} is taking up to ${maxRuns} at once of the runs at ${store.db.address}, and allows them ${ceiling}.`)
+  log(
+    machine.model
+      ? `Runs that name no model get ${machine.model}.`
+      : 'It has no model of its own, and will pause runs that name none. Set a key, or give --model.',
+  )
   return worker
 }
 
