@@ -5,7 +5,7 @@ import type { Scope } from '../kernel/scope.ts'
 import { failed, hasEnded, type Outcome } from '../kernel/values.ts'
 import { isApplied } from '../workspace/git/apply.ts'
 import { openGit } from '../workspace/git/index.ts'
-import { newWorktreeName, repositoryOf, startingPoint } from '../workspace/git/worktree.ts'
+import { newWorktreeName, relinkWorktree, repositoryOf, startingPoint } from '../workspace/git/worktree.ts'
 import type { Services } from './services.ts'
 import type { AgentTask } from './spec.ts'
 import { applyFor, OwnedWorktree } from './worktree.ts'
@@ -24,7 +24,9 @@ export async function planWorktree(services: Services, caller: Scope): Promise<{
 
 /** Called before each turn in a tree, and again after a crash. */
 export async function enterWorktree(task: AgentTask, services: Services): Promise<void> {
-  await OwnedWorktree.of(task.id, task, services)?.open(task.signal)
+  const worktree = OwnedWorktree.of(task.id, task, services)
+  await worktree?.open(task.signal)
+  if (worktree && task.scope.tree) relinkWorktree(await openGit(services), task.scope.tree)
 }
 
 /** Called before each ending in a tree, and again after a crash. If the work cannot be saved, the run pauses. */

@@ -11,7 +11,7 @@ import type { Git } from './index.ts'
 import { withLock } from './locks.ts'
 import type { Repository } from './repository.ts'
 import { statAt } from './staging.ts'
-import type { Store } from './store.ts'
+import { keep, type Store } from './store.ts'
 
 const PREFIX = 'wt-'
 
@@ -67,6 +67,15 @@ export async function addWorktree(git: Git, name: string, commit: string): Promi
   const add = ['worktree', 'add', '--quiet', '--no-checkout', '--detach', folder.path, commit]
   await registering(store, () => repositoryOf(store).git.text(add))
   await checkOut(folder, commit, entryOf(store, name))
+}
+
+/** A worktree and its entry name each other by absolute paths, and the repository or the home may have moved. */
+export function relinkWorktree(git: Git, name: string): void {
+  const folder = folderOf(git, name).path
+  const entry = git.store.repository && entryOf(git.store, name)
+  if (!entry || !fs.existsSync(entry) || !statAt(folder, '.git')?.isFile()) return
+  keep(path.join(folder, '.git'), `gitdir: ${entry}\n`)
+  keep(path.join(entry, 'gitdir'), `${path.join(folder, '.git')}\n`)
 }
 
 /** A commit of a worktree's files that descends from `tip`, and from whatever was committed in there. */
