@@ -2,10 +2,13 @@ import type { Config } from '../config/schema.ts'
 import type { Kinds } from '../kernel/kind.ts'
 import type { Settings } from '../kernel/settings.ts'
 import type { Task } from '../kernel/task.ts'
+import type { TaskRecord } from '../kernel/task-state.ts'
 import type { Models } from '../models/types.ts'
 import type { Workspace } from '../workspace/types.ts'
 import type { Provider } from './provider.ts'
 import type { Tool } from './tool.ts'
+
+export type FolderUser = Pick<TaskRecord, 'id' | 'scope'>
 
 /** What one run works with. It exists before the run does, so that a bad request is refused first. */
 export interface Services {
@@ -31,8 +34,8 @@ export interface Services {
   hasProvider(name: string): boolean
   /** Throws, listing the choices. */
   provider(name: string): Promise<Provider>
-  /** Runs work that may change files, or only `file`, inside every family's `aroundChange`. */
-  change<T>(task: Task, work: () => Promise<T>, file?: string): Promise<T>
+  /** Runs work that may change files, or only `file`, inside every family's `aroundChange`. A merge says `into` whose folder. */
+  change<T>(task: Task, work: () => Promise<T>, file?: string, into?: FolderUser): Promise<T>
 }
 
 /** What a feature adds to a run. Making one must be cheap: its code loads when it is first used. */
@@ -42,7 +45,7 @@ export interface Family {
   /** By name. A name that ends in `:` stands for all that begin with it. */
   providers?: Record<string, (name: string) => Provider | Promise<Provider>>
   /** Wraps all work that may change files. What it writes after `work` is committed with that work's result. */
-  aroundChange?<T>(task: Task, work: () => Promise<T>, file?: string): Promise<T>
+  aroundChange?<T>(task: Task, work: () => Promise<T>, file?: string, into?: FolderUser): Promise<T>
   close?(): Promise<void>
 }
 

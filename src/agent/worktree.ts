@@ -158,8 +158,9 @@ export async function applyFor(task: Task, services: Services, id: string, calle
   const [parent] = run.tree.ancestors(id)
   const delivery = deliveryOf(run.tree.get(id), parent, caller?.scope.tree)
   if (!delivery) return []
-  const [git, place] = [await openGit(services), services.workspace.at(caller?.scope ?? {})]
-  const changes = await services.change(task, () => applyDelivery(git, delivery, place))
+  const into = caller ?? { id: run.id, scope: {} }
+  const [git, place] = [await openGit(services), services.workspace.at(into.scope)]
+  const changes = await services.change(task, () => applyDelivery(git, delivery, place), undefined, into)
   // Only now, since a worker has stored the merged files when `change` returns.
   if (delivery.into === parent?.scope.tree) await noteWorktree(run, id, (fact) => ({ ...fact, applied: delivery.to }))
   return changes

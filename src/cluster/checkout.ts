@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import type { Services } from '../agent/services.ts'
+import type { FolderUser, Services } from '../agent/services.ts'
 import { OwnedWorktree } from '../agent/worktree.ts'
 import { BatonError, messageOf } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
@@ -67,17 +67,15 @@ export class Checkout {
   }
 
   /** Saves what work has changed before its result can be logged, also if it failed or was cut short. */
-  async aroundChange<T>(services: Services, task: Task, work: () => Promise<T>): Promise<T> {
+  async aroundChange<T>(services: Services, task: Task, work: () => Promise<T>, into: FolderUser): Promise<T> {
+    const checkpoint = () => this.#checkpoint(services, task, into)
     // A vendor's turn or a job can last hours. If saving fails now, the last checkpoint will say why.
-    const timer = setInterval(
-      () => this.#checkpoint(services, task).catch(() => {}),
-      services.settings.limits.checkpointMs,
-    )
+    const timer = setInterval(() => checkpoint().catch(() => {}), services.settings.limits.checkpointMs)
     try {
       return await work()
     } finally {
       clearInterval(timer)
-      await this.#checkpoint(services, task).catch((error) => {
+      await checkpoint().catch((error) => {
         // The result must not be logged without its files. After a resume the outcome of the work counts as unknown.
         task.run.pause({ code: 'infra', message: `Its files could not be saved: ${messageOf(error)}` })
         throw new BatonError('unavailable', messageOf(error))
@@ -104,10 +102,7 @@ export class Checkout {
     return git
   }
 
-  async #checkpoint(services: Services, task: Task): Promise<void> {
-    // An agent whose worktree is closed is merging it into its parent's folder.
-    const isMerging = task.record.facts.worktree && !task.record.facts.worktree.open
-    const { id, scope } = (isMerging && task.run.tree.ancestors(task.id)[0]) || task.record
+  async #checkpoint(services: Services, task: Task, { id, scope }: FolderUser): Promise<void> {
     if (scope.tree) return OwnedWorktree.of(id, task, services)?.checkpoint()
 
     const git = await this.open(services)

@@ -78,6 +78,29 @@ test('worktrees travel too: one in the middle of its work, and one that is merge
   expect(w.read('apart')).toBe('b\n')
 })
 
+test('what is merged from a worktree that has to stay is saved too', async () => {
+  const nested =
+    'git init -q inner; echo a > inner/file; git -C inner add .; git -C inner -c user.name=a -c user.email=a@b commit -qm a'
+  const w = await clusterWorld(server, playing([bash(nested)]))
+  await w.worker('one')
+  const script = "await agent('Go.', { isolation: 'worktree', apply: true })"
+  await (await w.baton.workflow({ script }, { id: 'r', detach: true })).result
+  expect((await w.events('r')).map(({ text }) => text).join()).toMatch(/also kept/)
+  await w.baton.apply('r')
+  expect(w.read('inner/file')).toBe('a\n')
+})
+
+test('a worktree’s result is not logged without its files, although an earlier try to save them failed unseen', async () => {
+  const grow = 'head -c 200000 /dev/urandom > $TMPDIR/grown; mv $TMPDIR/grown .; sleep 1'
+  const w = await clusterWorld(server, playing([bash(grow)]))
+  w.config({ limits: { queuedWorkspaceBytes: 100_000, checkpointMs: 100 } })
+  await w.worker('one')
+  const script = "await agent('Go.', { isolation: 'worktree' })"
+  const { reason } = await (await w.baton.workflow({ script }, { id: 'r', detach: true })).result
+  expect(reason?.message).toMatch(/could not be saved/)
+  expect((await w.events('r')).map(({ type }) => type)).not.toContain('agent.result')
+})
+
 test('cancelling a run whose worker has died keeps the work in its worktrees', async () => {
   const w = await clusterWorld(server, playing([write('apart', 'b\n')], 1))
   const run = await w.baton.workflow(
@@ -110,6 +133,27 @@ test('a goal is judged after a takeover against the files that it started with, 
   const setup = 'mkdir deps; touch deps/made'
   const run = await w.baton.goal('Fix it.', { id: 'r', detach: true, setup, checks, plan: false, verifiers: 1 })
   await loseFirstWorker(w, ({ step }) => step === 1)
+  await w.worker('two')
+  expect((await run.result).result).toMatchObject({ verified: true, rounds: 1 })
+})
+
+test('a verifier whose copy was lost with its worker is replaced by one that has the claimed files', async () => {
+  const worker = playing([
+    write('state', 'fixed\n'),
+    toolCall('update_goal', { action: 'complete', summary: 'Fixed.' }),
+  ])
+  const verifier = (q) => {
+    if (!q.step) return bash(senderOf(q) === 'one' ? 'echo left behind' : 'cat state')
+    if (q.latest.includes('left behind')) return hang()
+    return toolCall('submit_result', {
+      verdict: q.latest.startsWith('fixed') ? 'pass' : 'fail',
+      evidence: q.latest,
+      findings: [],
+    })
+  }
+  const w = await clusterWorld(server, (q) => (q.schema ? verifier(q) : worker(q)), { state: 'broken\n' })
+  const run = await w.baton.goal('Fix it.', { id: 'r', detach: true, plan: false, verifiers: 1, maxRounds: 1 })
+  await loseFirstWorker(w, ({ schema, step }) => schema && step === 1)
   await w.worker('two')
   expect((await run.result).result).toMatchObject({ verified: true, rounds: 1 })
 })

@@ -54,9 +54,9 @@ export function assemble(
       made.set(name, provider)
       return provider
     },
-    change: (task, work, file) =>
+    change: (task, work, file, into) =>
       families.reduceRight(
-        (inner, { aroundChange }) => (aroundChange ? () => aroundChange(task, inner, file) : inner),
+        (inner, { aroundChange }) => (aroundChange ? () => aroundChange(task, inner, file, into) : inner),
         work,
       )(),
     async close() {

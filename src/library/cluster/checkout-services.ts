@@ -1,7 +1,7 @@
 // A queued run's parts, on a machine that has it for a while.
 import os from 'node:os'
 import path from 'node:path'
-import type { Services } from '../../agent/services.ts'
+import type { Family, Services } from '../../agent/services.ts'
 import { runSetup } from '../../agent/setup.ts'
 import { admit, allowsAgent, type Machine } from '../../cluster/ceiling.ts'
 import { Checkout } from '../../cluster/checkout.ts'
@@ -39,8 +39,8 @@ export function checkoutServices(
   const checkout = new Checkout(store, run, departure, folder)
   const { settings, env, warnings } = admit(run.settings, machine, checkout.root)
   const loaded = { config: machine.config, trusted: false, warnings }
-  const checkpoints = (own: Services) => ({
-    aroundChange: checkout.aroundChange.bind(checkout, own) as Services['change'],
+  const checkpoints = (own: Services): Family => ({
+    aroundChange: (task, work, _file, into = task.record) => checkout.aroundChange(own, task, work, into),
   })
   const sealed = machine.sandbox !== 'full-access'
   const services = assemble({ ...context, env }, run.id, settings, loaded, { more: [checkpoints], folder, sealed })

@@ -82,8 +82,9 @@ export async function headOf(store: Store, worktree?: string): Promise<string | 
 export const refOf = ({ run }: Store, name = ''): string => `refs/baton/${run}/${name}`
 
 export async function setRef(store: Store, name: string, commit: string): Promise<string> {
-  await store.refs.text(['update-ref', '--no-deref', refOf(store, name), commit])
+  // First, since a commit that is on its ref counts as saved.
   await store.onRef?.(name, commit)
+  await store.refs.text(['update-ref', '--no-deref', refOf(store, name), commit])
   return refOf(store, name)
 }
 
