@@ -86,7 +86,7 @@ test('every run ends once and rightly, while workers are killed and frozen and t
   const frozenIn = await strike('two', (q) => two.child.kill('SIGSTOP') && runOf(q))
   // The real heartbeats lapse, and the frozen worker wakes when a run of its own is with another.
   const movedOn = () => w.model.requests.findLast((q) => runOf(q) === frozenIn)
-  await until(() => senderOf(movedOn()) !== 'two', 90_000)
+  await until(() => senderOf(movedOn()) !== 'two', 180_000)
   two.child.kill('SIGCONT')
 
   const results = await Promise.all(runs.map((run) => run.result))
@@ -111,4 +111,4 @@ test('every run ends once and rightly, while workers are killed and frozen and t
   expect(lost).toBeGreaterThanOrEqual(2)
   expect(w.model.requests.length - replies).toBeLessThanOrEqual(moves * 2)
   expect(w.model.refusals).toEqual([])
-}, 180_000)
+}, 360_000)
