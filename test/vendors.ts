@@ -50,8 +50,10 @@ export function withoutOwnModel(w) {
 export async function standInWorld(limits = {}, files = {}) {
   const w = withoutOwnModel(await world(undefined, files))
   const bin = path.join(w.root, 'bin')
+  // A copy, because a sandbox hides a checkout that is in the temporary folder.
+  w.write(path.join(bin, 'stand-in.mjs'), fs.readFileSync(packageFile('test/stand-in.mjs')))
   for (const name of ['claude', 'codex', 'agent']) {
-    const run = `exec '${process.execPath}' '${packageFile('test/stand-in.mjs')}' ${name} '${w.root}/starts' "$@"`
+    const run = `exec '${process.execPath}' '${bin}/stand-in.mjs' ${name} '${w.root}/starts' "$@"`
     w.write(path.join(bin, name), `#!/bin/sh\n${run}\n`)
     fs.chmodSync(path.join(bin, name), 0o755)
   }

@@ -1,7 +1,7 @@
 import type { Event } from '../kernel/events.ts'
 import type { RunHandle } from '../library/handle.ts'
 import type { RunStatus } from '../library/summary.ts'
-import { dieOf, EXIT, exitCodeOf } from './exit.ts'
+import { EXIT, exitCodeOf } from './exit.ts'
 import { openBaton } from './library.ts'
 import { runOptions, type StartFlags } from './options.ts'
 import { print, printJson } from './output.ts'
@@ -27,8 +27,6 @@ export async function outcomeOf(handle: RunHandle): Promise<RunStatus> {
     })
   // A window that closes hangs up twice, once through the shell.
   process.on('SIGHUP', () => {})
-  if (process.stdin.isTTY || process.stdout.isTTY || process.stderr.isTTY)
-    process.once('SIGHUP', () => process.once('exit', () => dieOf('SIGHUP')))
   const summary = await handle.result
   process.exitCode = (summary.status === 'paused' && signalled) || exitCodeOf(summary)
   // If the store has failed, the result says so and there is no more to be had from it.

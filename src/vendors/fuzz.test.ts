@@ -83,7 +83,8 @@ describe.each(Object.entries(DIALECTS))('%s', (agent, { events, endings, wrap = 
     expect(run).toMatchObject({ status: 'completed', result: expect.stringMatching(/Done\.$/) })
   })
 
-  test.runIf(endings.length)('a damaged ending is an answer, a pause or passed over', async () => {
+  if (!endings.length) return
+  test('a damaged ending is an answer, a pause or passed over', async () => {
     const w = await standInWorld()
     for (const ending of fc.sample(fc.oneof(...endings.map(damaged)), { seed: 1, numRuns: 8 })) {
       const { status, reason } = await runOn(w, [ending])
