@@ -14,7 +14,7 @@ const ALONE = {
   codex: ['codex', 'exec', '--json', '--sandbox=workspace-write', 'Go.'],
 }
 
-heading('Other vendors’ agents')
+heading("Other vendors' agents")
 if (!process.env.BATON_TEST_VENDORS) skip('set BATON_TEST_VENDORS to a folder that .ci/install-vendors filled.')
 
 await inWorld({ env: { PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin` } }, async (w) => {
