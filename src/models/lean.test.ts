@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
-import { build } from 'esbuild'
+import { build } from 'rolldown'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { leanSdk } from '../../scripts/lean-sdk.mjs'
 import { cutStream, httpError, resetConnection, silentStream, toolCall } from '../testing/index.ts'
@@ -11,8 +11,14 @@ const folder = mkdtempSync(path.join(tmpdir(), 'baton-lean-'))
 let bundled
 beforeAll(async () => {
   const outfile = path.join(folder, 'models.cjs')
-  const entryPoints = [path.join(import.meta.dirname, 'index.ts')]
-  await build({ entryPoints, outfile, bundle: true, platform: 'node', plugins: [leanSdk] })
+  const output = {
+    dir: folder,
+    format: 'cjs',
+    entryFileNames: 'models.cjs',
+    chunkFileNames: '[name].cjs',
+    dynamicImportInCjs: false,
+  }
+  await build({ input: path.join(import.meta.dirname, 'index.ts'), platform: 'node', plugins: [leanSdk], output })
   bundled = process.getBuiltinModule('module').createRequire(outfile)(outfile).createModels
 })
 afterAll(() => rmSync(folder, { recursive: true }))

@@ -2,6 +2,9 @@ import type { AnyNode, Expression, Node } from 'acorn'
 import type { Json } from '../../kernel/values.ts'
 import type { Meta } from './types.ts'
 
+/** Far below what would overflow the stack. */
+const DEEPEST = 100
+
 /** Throws an error about this part of the script. */
 export type Refuse = (node: Node, message: string) => never
 
@@ -24,11 +27,12 @@ export function readMeta(node: Expression, refuse: Refuse): Meta {
 const isObject = (value: Json): value is Record<string, Json> =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
 
-function literal(given: Node, refuse: Refuse): Json {
+function literal(given: Node, refuse: Refuse, depth = 0): Json {
+  if (depth > DEEPEST) refuse(given, `\`meta\` may be nested ${DEEPEST} deep at most.`)
   const node = given as Expression
   const computed = (part: Node) =>
     refuse(part, '`meta` must be a literal, with no variable, call, spread or substitution.')
-  const of = (part: Node | null) => literal(part ?? computed(node), refuse)
+  const of = (part: Node | null) => literal(part ?? computed(node), refuse, depth + 1)
   switch (node.type) {
     case 'Literal':
       return node.regex || node.bigint ? computed(node) : (node.value as Json)
