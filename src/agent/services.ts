@@ -16,7 +16,7 @@ export interface Services {
   run: string
   /** `BATON_HOME` */
   home: string
-  /** The environment that Baton was given. Nothing reads `process.env`. */
+  /** The environment that Baton was given. No part of a run reads `process.env`. */
   env: NodeJS.ProcessEnv
   settings: Settings
   config: Config

@@ -42,7 +42,7 @@ export interface Tool {
   description: string | (() => Promise<string>)
   inputSchema: JsonSchema
   effect: Effect
-  /** Whether an agent gets it, if its own list allows. By default every agent with no list does. */
+  /** Whether an agent gets it, if its own list allows. By default it does. */
   offered?(task: AgentTask): boolean
   /** Its `path` is the only file that it changes. */
   onlyPath?: true

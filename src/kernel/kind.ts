@@ -31,7 +31,7 @@ export interface Kind<Spec = unknown, Request = unknown> {
    * after a crash, a pause or an interruption, and when a message reopens the task.
    *
    * Once `task.signal` aborts it must end its processes and reject. A `BatonError` fails the task, unless its code is
-   * `unavailable`, `damaged` or `store`: a person can mend those, so they pause the run.
+   * `unavailable`, `damaged`, `store` or `fenced`: those are no fault of the task, so they pause the run.
    */
   run(task: Task<Spec>): Promise<Outcome>
   /**

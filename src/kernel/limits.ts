@@ -5,7 +5,7 @@ const MiB = 1024 * 1024
 /** The longest delay that a timer takes. A longer one would fire at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1
 
-/** Every figure that has no flag of its own. `limits` in `config.json` changes any of them. */
+/** The figures that `limits` in `config.json` can change. Where a flag sets the same thing, this is its default. */
 export const LIMITS = {
   crashesWithoutProgress: 5,
   wakeUpsWithoutPerson: 25,

@@ -43,7 +43,7 @@ export function createBaton(options: BatonOptions = {}) {
     ...setupMethods(context),
     ...doctorMethods(context),
     ...clusterMethods(context),
-    /** Pauses the runs that this process is working on, and closes the store. */
+    /** Pauses the runs that this process is working on, stops its workers and closes the store. */
     close: context.close,
   }
 }
