@@ -14,6 +14,14 @@ const ALONE = {
   codex: ['codex', 'exec', '--json', '--sandbox=workspace-write', 'Go.'],
 }
 
+// Once any path is hidden from it, Codex starts a sandbox for its own look at the repository, whoever runs it. It looks
+// at less of an untrusted one, as Baton's is here.
+const codexFenced = ({ cwd, home }) => [
+  ...['codex', 'exec', '--json', '-c', 'default_permissions="fenced"'],
+  ...['-c', `permissions.fenced.filesystem={":root"="read","${cwd}"="write","${home}"="none"}`],
+  ...['-c', `projects={"${cwd}"={trust_level="untrusted"}}`, 'Go.'],
+]
+
 heading("Other vendors' agents")
 if (!process.env.BATON_TEST_VENDORS) skip('set BATON_TEST_VENDORS to a folder that .ci/install-vendors filled.')
 
@@ -28,13 +36,20 @@ await inWorld({ env: { PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin` }
   const rows = []
   for (const [agent, command] of Object.entries(ALONE)) {
     const under = (args) => reply([process.execPath, BIN, ...args, '--agent', agent])
-    const { alone, ...ours } = await inTurn(7, {
+    const { alone, fenced, ...ours } = await inTurn(7, {
       alone: reply(command),
+      ...(agent === 'codex' && { fenced: reply(codexFenced(w)) }),
       run: under(['run', 'Go.']),
       workflow: under(fanOut(1)),
     })
     for (const [how, { ms }] of Object.entries(ours))
       rows.push(beside(`\`baton ${how} --agent ${agent}\`, one reply`, ms, 'Alone', alone.ms, { added: 100 }))
+    if (fenced)
+      rows.push(
+        beside('`baton run --agent codex`, one reply', ours.run.ms, "Alone, with Baton's home hidden", fenced.ms, {
+          added: 100,
+        }),
+      )
   }
   table(rows)
 })
