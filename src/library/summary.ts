@@ -65,15 +65,26 @@ export const isLive = (status: Status): boolean => status === 'running' || statu
 
 export function summariseRun(record: RunRecord, owned: boolean): RunSummary {
   const { id, settings, usage, kind, label, questions, createdAt, updatedAt, liveMs } = record
+  const { status, reason } = standing(record, owned)
   return {
     run: id,
-    ...standing(record, owned),
+    status,
+    reason,
     result: record.unfinished ? null : (record.outcome?.value ?? null),
     agents: { total: 0, completed: 0, failed: 0, ...record.tallies.agent },
-    ...{ usage, kind, label, cwd: settings.cwd, model: settings.model ?? null, agent: settings.agent },
+    usage,
+    kind,
+    label,
+    cwd: settings.cwd,
+    model: settings.model ?? null,
+    agent: settings.agent,
     cluster: settings.cluster && true,
     budget: { tokens: settings.budgetTokens, usd: settings.budgetUsd, timeMs: settings.budgetTimeMs },
-    ...{ questions, createdAt, updatedAt, liveMs, seq: record.seq },
+    questions,
+    createdAt,
+    updatedAt,
+    liveMs,
+    seq: record.seq,
   }
 }
 
@@ -101,7 +112,6 @@ export function summariseTask(record: TaskRecord, run: Pick<RunSummary, 'status'
   const status = halted ? run.status : record.status === 'running' && activity?.waiting ? 'waiting' : record.status
   const reason = (halted && parent === null ? run.reason : record.reason) ?? null
   const doing = isLive(status) ? (activity?.text ?? (status === 'waiting' ? 'a slot' : undefined)) : undefined
-  const times = { createdAt, startedAt, endedAt }
   return {
     id,
     parent,
@@ -114,7 +124,9 @@ export function summariseTask(record: TaskRecord, run: Pick<RunSummary, 'status'
     questions,
     service: record.service,
     replaced,
-    ...times,
+    createdAt,
+    startedAt,
+    endedAt,
     ...record.facts,
   }
 }

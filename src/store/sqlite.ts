@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { existsSync, readdirSync } from 'node:fs'
 import path from 'node:path'
 import type Database from 'better-sqlite3'
 import type { Batch, Lease, Store, StoredRun } from '../kernel/store.ts'
@@ -18,7 +19,8 @@ interface RunRow {
 export async function openSqliteStore(home: string): Promise<Store> {
   const file = path.join(home, 'baton.db')
   const db = await openDatabase(file)
-  const locks = new OwnerLocks(path.join(home, 'owners'))
+  const owners = path.join(home, 'owners')
+  const locks = new OwnerLocks(owners)
 
   const statements = new Map<string, Database.Statement>()
   function sql<Row = unknown>(text: string) {
@@ -47,6 +49,13 @@ export async function openSqliteStore(home: string): Promise<Store> {
     const first = look(row)
     // Read again, or a run whose owner closed it and left between the two looks would seem to have lost it.
     return first.owned || first.record?.state === 'closed' ? first : look(rowOf(row.id) ?? row)
+  }
+
+  function everyRun(): StoredRun[] {
+    const rows = sql<RunRow>('SELECT * FROM runs ORDER BY key DESC').all()
+    // Nearly every owner has left, and one listing tells which. It comes second: a lock is made before a row names it.
+    const present = new Set<string | null>(existsSync(owners) ? readdirSync(owners) : [])
+    return rows.map((row) => stored(present.has(row.owner) ? row : { ...row, owner: null }))
   }
 
   function append(key: number | bigint, { events, tasks, handled }: Batch): void {
@@ -96,7 +105,7 @@ export async function openSqliteStore(home: string): Promise<Store> {
         const row = rowOf(id)
         return row && stored(row)
       }),
-    runs: () => guarded(() => sql<RunRow>('SELECT * FROM runs ORDER BY key DESC').all().map(stored)),
+    runs: () => guarded(everyRun),
     tasks: (id, ids) =>
       guarded(() => {
         const only = ids ? 'AND n IN (SELECT value FROM json_each(?))' : ''

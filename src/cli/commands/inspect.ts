@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import { openBaton } from '../library.ts'
 import { type CommonFlags, withCommonFlags } from '../options.ts'
 import { printJson } from '../output.ts'
+import { optimiseLess } from '../tuning.ts'
 
 export interface InspectFlags extends CommonFlags {
   all?: boolean
@@ -15,9 +16,9 @@ export function inspectCommands(program: Command): void {
     .description('list the runs, newest first')
     .option('-a, --all', 'in a terminal, list them all and not only the newest')
     .action(async (flags: InspectFlags) => {
-      const runs = await openBaton(flags.C).list()
-      if (flags.json) printJson(runs)
-      else (await import('../view/runs.ts')).showRuns(runs, flags)
+      const show = flags.json ? printJson : (await import('../view/runs.ts')).showRuns
+      optimiseLess()
+      show(await openBaton(flags.C).list(), flags)
     })
 
   withCommonFlags(program.command('status <run>'))
@@ -27,9 +28,9 @@ export function inspectCommands(program: Command): void {
     .action(async (id: string, flags: InspectFlags) => {
       const baton = openBaton(flags.C)
       if (flags.watch) await (await import('../view/watch.ts')).watch(baton, id, flags)
-      const run = await baton.status(id)
-      if (flags.json) printJson(run)
-      else (await import('../view/status.ts')).showStatus(run, flags)
+      const show = flags.json ? printJson : (await import('../view/status.ts')).showStatus
+      optimiseLess()
+      show(await baton.status(id), flags)
     })
 
   withCommonFlags(program.command('logs <task>'))

@@ -1,17 +1,15 @@
 // Fitting lines to columns, where a character may be two columns wide.
 import stringWidth from 'fast-string-width'
-import { type Line, rowsOf, type Span, type Tone, textOf, toned, toneOf } from './line.ts'
+import { type Line, PLAIN, rowsOf, type Span, type Tone, textOf, toned, toneOf } from './line.ts'
 
-/** ASCII and the views' own marks: nearly all that is ever measured, and one column each. */
-const NARROW = /^[ -~·…–›→─━│■○●◐✓✗⠀-⣿]*$/
 let graphemes: Intl.Segmenter | undefined
 
-const columnsOf = (text: string): number => (NARROW.test(text) ? text.length : stringWidth(text))
+const columnsOf = (text: string): number => (PLAIN.test(text) ? text.length : stringWidth(text))
 
 export const widthOf = (line: Line): number => line.reduce((sum, span) => sum + columnsOf(textOf(span)), 0)
 
 function startOf(text: string, columns: number): string {
-  if (NARROW.test(text)) return text.slice(0, columns)
+  if (PLAIN.test(text)) return text.slice(0, columns)
   graphemes ??= new Intl.Segmenter()
   let room = columns
   for (const { segment, index } of graphemes.segment(text)) {
@@ -34,6 +32,8 @@ export function clip(line: Line, width: number): Line {
   return kept
 }
 
+const GUTTER = 2
+
 export interface Column {
   min?: number
   max?: number
@@ -42,18 +42,22 @@ export interface Column {
 
 /** Lines up rows that have a cell for each column and one more, which takes what room is left, or have that one alone. */
 export function table(rows: readonly Line[][], columns: readonly Column[]): Line[] {
-  const lines = rows.map((): Line => [])
-  const cellsAt = (index: number) => rows.map((row) => (row.length > 1 ? row[index] : undefined))
-  columns.forEach(({ min = 0, max = Number.POSITIVE_INFINITY, right }, index) => {
-    const cells = cellsAt(index).map((cell) => cell && clip(cell, max))
-    const widths = cells.map((cell) => (cell ? widthOf(cell) : 0))
-    const widest = widths.reduce((most, width) => Math.max(most, width), min)
-    cells.forEach((cell, at) => {
-      const gap = ' '.repeat(widest - (widths[at] ?? 0))
-      if (cell) lines[at]?.push(right ? gap : '', ...cell, right ? '  ' : `${gap}  `)
-    })
+  const laidOut = columns.map(({ min = 0, max = Number.POSITIVE_INFINITY, right }, index) => {
+    const cells = rows.map((row) => clip((row.length > 1 && row[index]) || [], max))
+    const widths = cells.map(widthOf)
+    return { cells, widths, right, widest: widths.reduce((most, width) => Math.max(most, width), min) }
   })
-  return lines.map((line, at) => line.concat(rows[at]?.at(-1) ?? []))
+  return rows.map((row, at) => {
+    const line: Line = []
+    let gap = 0
+    for (const { cells, widths, right, widest } of row.length > 1 ? laidOut : []) {
+      const spare = widest - (widths[at] ?? 0)
+      line.push(' '.repeat(right ? gap + spare : gap), ...(cells[at] ?? []))
+      gap = right ? GUTTER : GUTTER + spare
+    }
+    line.push(' '.repeat(gap), ...(row.at(-1) ?? []))
+    return line
+  })
 }
 
 const NARROWEST = 10

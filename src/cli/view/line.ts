@@ -21,8 +21,13 @@ export const toned = (tone: Tone | undefined, text: string): Span => ({ text, to
 export const dim = (text: string): Span => toned('dim', text)
 export const bold = (text: string): Span => toned('bold', text)
 
-export const textOf = (span: Span): string =>
-  printable(typeof span === 'string' ? span : span.text).replace(/[\t\n]/g, ' ')
+/** ASCII and the views' own marks: nearly all that is ever shown. They are harmless, and one column each. */
+export const PLAIN = /^[ -~·…–›→─━│■○●◐✓✗⠀-⣿]*$/
+
+export function textOf(span: Span): string {
+  const text = typeof span === 'string' ? span : span.text
+  return PLAIN.test(text) ? text : printable(text).replace(/[\t\n]/g, ' ')
+}
 
 export const toneOf = (span: Span): Tone | undefined => (typeof span === 'string' ? undefined : span.tone)
 
@@ -31,7 +36,7 @@ export const tint = (tone: Tone | undefined, text: string, colour: boolean): str
 
 export const paint = (line: Line, colour: boolean): string =>
   line
-    .map((span) => tint(toneOf(span), textOf(span), colour))
+    .map(colour ? (span) => tint(toneOf(span), textOf(span), true) : textOf)
     .join('')
     .trimEnd()
 

@@ -19,10 +19,12 @@ export const isQueued = ({ status, startedAt }: TaskSummary): boolean => !hasEnd
 
 /** The tree under the root, in at most `room` rows: all of it if it fits, else what most deserves a person's eye. */
 export function outline(all: readonly TaskSummary[], room: number): Row[] {
-  const [root, ...others] = all
+  const [root] = all
   if (!root) return []
-  const tasks = others.filter(({ replaced }) => !replaced)
-  const byId = new Map(all.map((task) => [task.id, task]))
+  const tasks = all.filter((task) => task !== root && !task.replaced)
+  const parents = new Set(all.map(({ parent }) => parent))
+  // Most tasks head nothing, and are never looked up.
+  const byId = new Map(all.filter(({ id, phases }) => phases || parents.has(id)).map((task) => [task.id, task]))
   const groups = groupsByParent(tasks, byId)
 
   function rowsUnder(parent: TaskSummary, depth: number, shown: Set<TaskSummary>): Row[] {
@@ -77,9 +79,9 @@ function groupsByParent(tasks: readonly TaskSummary[], byId: Map<string, TaskSum
     const parent = task.parent ?? ''
     const title = byId.get(parent)?.kind === 'workflow' ? (task.phase ?? 'Tasks') : undefined
     const titles = byParent.get(parent) ?? new Map<string | undefined, TaskSummary[]>()
-    const group = titles.get(title) ?? []
-    group.push(task)
-    byParent.set(parent, titles.set(title, group))
+    const group = titles.get(title)
+    if (group) group.push(task)
+    else byParent.set(parent, titles.set(title, [task]))
   }
   const groupsOf = (id: string, titles: Map<string | undefined, TaskSummary[]>): Group[] => {
     const over = hasEnded(byId.get(id)?.status ?? 'running')

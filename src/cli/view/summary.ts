@@ -108,13 +108,14 @@ export const filesLeft = ({ worktree }: TaskSummary): number =>
 
 /** Those that `baton apply --all` would take. A worktree that was started from another is that one's to apply. */
 function worktreesLeft({ tasks }: RunStatus): number {
+  const left = tasks.filter((task) => task.status === 'completed' && !task.replaced && filesLeft(task))
+  if (!left.length) return 0
   const byId = new Map(tasks.map((task) => [task.id, task]))
   const isInWorktree = (id: string | null): boolean => {
     const task = id === null ? undefined : byId.get(id)
     return task !== undefined && (task.worktree !== undefined || isInWorktree(task.parent))
   }
-  const finished = tasks.filter(({ status, replaced }) => status === 'completed' && !replaced)
-  return finished.filter((task) => filesLeft(task) && !isInWorktree(task.parent)).length
+  return left.filter((task) => !isInWorktree(task.parent)).length
 }
 
 function nextCommands(run: RunStatus): Line[] {
