@@ -126,3 +126,12 @@ test('a run that cannot be read is listed as damaged, beside the others', async 
     ['r', 'damaged'],
   ])
 })
+
+test('the list says that a run is owned only while its owner holds it', async () => {
+  const store = await openSqliteStore((await pausedRun()).home)
+  onTestFinished(store.close)
+  const lease = await store.claim('r')
+  expect(await store.runs()).toMatchObject([{ id: 'r', owned: true }])
+  await lease.release()
+  expect(await store.runs()).toMatchObject([{ id: 'r', owned: false }])
+})
