@@ -49,3 +49,7 @@ export function runOptions<Flags extends StartFlags>({ json: _, C, ...flags }: F
 
 /** For a flag that may be given several times. */
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value]
+
+/** An argument's text, or for `-` that of standard input. */
+export const orInput = async (given: string): Promise<string> =>
+  given === '-' ? (await import('node:stream/consumers')).text(process.stdin) : given

@@ -2,7 +2,7 @@ import { narrowest } from '../kernel/scope.ts'
 import { DEFAULTS } from './defaults.ts'
 import type { Config } from './schema.ts'
 
-const providerOf = (model: string) => model.split('/')[0]?.toLowerCase()
+export const providerOf = (model: string | undefined) => model?.split('/')[0]?.toLowerCase()
 
 /** One config laid over another. Tables are merged by name. */
 export function layer(base: Config, over: Config): Config {

@@ -26,7 +26,7 @@ export interface Diagnosis {
 
 type Result = Omit<Finding, 'name'>
 
-const OLDEST_NODE = '20.19'
+const OLDEST_GIT = '2.34'
 const OPENCODE = { title: 'opencode', command: 'opencode', npm: 'opencode-ai' }
 
 const ok = (summary: string): Result => ({ status: 'ok', summary })
@@ -85,17 +85,20 @@ const count = ({ length }: unknown[], noun: string) => `${length} ${noun}${lengt
 const versionOf = async (file: string, env: NodeJS.ProcessEnv) =>
   /\d+\.\d+\.\d+/.exec(await ask(file, ['--version'], env))?.[0]
 
+const isAtLeast = (version: string, oldest: string) => version.localeCompare(oldest, 'en', { numeric: true }) >= 0
+
 function node(): Result {
   const summary = process.versions.node
-  if (summary.localeCompare(OLDEST_NODE, 'en', { numeric: true }) >= 0) return ok(summary)
-  return { status: 'problem', summary, remedy: `Install Node ${OLDEST_NODE} or later.` }
+  if (isAtLeast(summary, summary.startsWith('20.') ? '20.19' : '22.13')) return ok(summary)
+  return { status: 'problem', summary, remedy: 'Install Node 20.19, 22.13 or 24, or a later release of one of them.' }
 }
 
 async function git(env: NodeJS.ProcessEnv): Promise<Result> {
   const file = findOwnProgram('git', env)
   const version = file && (await versionOf(file, env))
-  if (version) return ok(version)
-  return { status: 'warning', summary: 'not installed', remedy: 'Install git: worktrees and goals need it.' }
+  if (version && isAtLeast(version, OLDEST_GIT)) return ok(version)
+  const remedy = `Install git ${OLDEST_GIT} or later: worktrees and goals need it.`
+  return { status: 'warning', summary: version || 'not installed', remedy }
 }
 
 async function store({ store, home, env, options }: Context): Promise<Result> {

@@ -1,6 +1,7 @@
 import { realpathSync, statSync } from 'node:fs'
 import { DEFAULTS } from '../config/defaults.ts'
 import { type Flags, flagsSchema } from '../config/flags.ts'
+import { providerOf } from '../config/layers.ts'
 import type { Config } from '../config/schema.ts'
 import { BatonError } from '../kernel/errors.ts'
 import { LIMITS } from '../kernel/limits.ts'
@@ -49,8 +50,6 @@ function endpointFor(model: string | undefined, config: Config, env: NodeJS.Proc
   if (env.BATON_BASE_URL) return parseFlags({ baseUrl: env.BATON_BASE_URL }).baseUrl
   return !config.model || providerOf(config.model) === providerOf(model) ? config.baseUrl : undefined
 }
-
-const providerOf = (model: string | undefined) => model?.split('/')[0]?.toLowerCase()
 
 const given = <T extends object>(values: T) =>
   Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as {

@@ -1,9 +1,8 @@
-import { text } from 'node:stream/consumers'
 import type { Command } from 'commander'
 import type { GoalOptions } from '../../library/goals.ts'
 import { attend } from '../attend.ts'
 import { openBaton } from '../library.ts'
-import { collect, runOptions, type StartFlags, withStartFlags } from '../options.ts'
+import { collect, orInput, runOptions, type StartFlags, withStartFlags } from '../options.ts'
 
 type GoalFlags = StartFlags & Omit<GoalOptions, 'checks'> & { check?: string[] }
 
@@ -19,7 +18,7 @@ export function goalCommands(program: Command): void {
     .option('--no-plan', 'start without acceptance criteria and a checklist')
     .option('--max-rounds <n>', 'pause after this many rounds (default: 50)')
   withStartFlags(command).action(async (objective: string, { check: checks, ...flags }: GoalFlags) => {
-    const wanted = objective === '-' ? await text(process.stdin) : objective
+    const wanted = await orInput(objective)
     await attend(await openBaton(flags.C).goal(wanted, { ...runOptions(flags), checks }), flags)
   })
 }

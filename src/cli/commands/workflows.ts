@@ -1,4 +1,3 @@
-import { text } from 'node:stream/consumers'
 import type { Command } from 'commander'
 import type { RunHandle } from '../../library/handle.ts'
 import { plural } from '../../library/words.ts'
@@ -9,6 +8,7 @@ import { openBaton } from '../library.ts'
 import {
   type CommonFlags,
   collect,
+  orInput,
   runOptions,
   type StartFlags,
   withCommonFlags,
@@ -29,7 +29,7 @@ export function workflowCommands(program: Command): void {
     .option('--dry-run', 'rehearse it with made-up results: no model, no command, no stored run')
   withStartFlags(workflow).action(
     async (file: string, { dryRun, ...flags }: StartFlags & { args?: string; dryRun?: boolean }) => {
-      const source = file === '-' ? { script: await text(process.stdin) } : file
+      const source = file === '-' ? { script: await orInput(file) } : file
       const options = { ...runOptions(flags), args: flags.args === undefined ? undefined : readArgs(flags.args) }
       if (!dryRun) return attendScript(await openBaton(flags.C).workflow(source, options), flags)
       const report = await openBaton(flags.C).workflow(source, { ...options, dryRun })
@@ -45,7 +45,7 @@ export function workflowCommands(program: Command): void {
     .option('--check <cmd>', 'a command that must pass before it is done; may be repeated', collect)
     .option('--max-rounds <n>', 'pause after this many; each resume allows as many again (default: 50)')
   withStartFlags(ralph).action(async (given: string, { check, ...flags }: StartFlags & { check?: string[] }) => {
-    const objective = given === '-' ? await text(process.stdin) : given
+    const objective = await orInput(given)
     await attendScript(await openBaton(flags.C).ralph(objective, { ...runOptions(flags), checks: check }), flags)
   })
 
