@@ -157,9 +157,16 @@ describe('a snapshot', () => {
     expect([p.git('ls-tree', '--name-only', 'refs/baton/r/x'), other.git('status', '-s')]).toEqual(['a\n', ''])
   })
 
-  test.skipIf(process.getuid() === 0)('is refused, with the remedy, if a file cannot be read', async () => {
+  test('is refused, with the remedy, if a file cannot be read', async () => {
     const p = project()
     p.sh('echo x > locked; chmod 0 locked')
+    if (process.getuid() === 0) {
+      // Root reads any file, unless it gives up the right to.
+      const git = p.sh('command -v git').trim()
+      p.write('../bin/git', `#!/bin/sh\nexec setpriv --bounding-set=-dac_override,-dac_read_search ${git} "$@"\n`)
+      p.sh('chmod +x ../bin/git')
+      p.env.PATH = `${p.root}/bin:${p.env.PATH}`
+    }
     await expect((await p.open()).snapshot()).rejects.toThrow(/add it to .gitignore.*locked/)
   })
 
