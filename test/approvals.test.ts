@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest'
 import { toolCall } from '../src/testing/index.ts'
 import { cast, requestsOf, resultsOf, subagent, taskOf } from './cast.ts'
+import { needsSandbox } from './workspace.ts'
 import { until, world } from './world.ts'
+
+needsSandbox()
 
 // The run is read-only, so a command that writes has left the sandbox.
 const options = { id: 'r', sandbox: 'read-only' }

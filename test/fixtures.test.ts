@@ -6,7 +6,10 @@ import { describe, expect, test } from 'vitest'
 import { packageFile } from '../src/kernel/package.ts'
 import { transcriptOf } from '../src/library/transcript.ts'
 import { KINDS, script } from './fixtures/runs.mjs'
+import { needsSandbox } from './workspace.ts'
 import { temporaryFolder, world } from './world.ts'
+
+needsSandbox()
 
 const FOLDER = packageFile('test/fixtures')
 const fixtures = fs.readdirSync(FOLDER).filter((name) => name.endsWith('.tar.gz'))

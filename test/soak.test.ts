@@ -8,7 +8,10 @@ import { expect, onTestFailed, test } from 'vitest'
 import { CALL_OUTCOME_UNKNOWN } from '../src/agent/prompts.ts'
 import { provider, reconcile } from './soak/provider.ts'
 import { FILES, RUNS, tokensIn } from './soak/runs.ts'
+import { needsSandbox } from './workspace.ts'
 import { until, world } from './world.ts'
+
+needsSandbox()
 
 const KILLS = Number(process.env.BATON_SOAK_KILLS ?? 20)
 const SEED = process.env.BATON_SOAK_SEED ?? '1'

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
-import { onTestFinished, test } from 'vitest'
+import { beforeEach, onTestFinished, test } from 'vitest'
 import { LIMITS } from '../src/kernel/limits.ts'
 import { createWorkspace, sandboxState } from '../src/workspace/index.ts'
 import { textAt } from '../src/workspace/paths.ts'
@@ -11,10 +11,16 @@ import { temporaryFolder } from './world.ts'
 const PATH = `${path.dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`
 const sandbox = sandboxState({ PATH })
 
+const skipWithoutSandbox = ({ skip }) =>
+  skip(!sandbox.available && process.env.CI !== 'true', `No sandbox: ${sandbox.summary}`)
+
+/** For a file whose tests run commands under the default settings. Without a sandbox they skip, except in CI. */
+export const needsSandbox = () => beforeEach(skipWithoutSandbox)
+
 /** `test` for what needs a working sandbox. Without one it skips and says why, except in CI. */
 export const sandboxTest = (name, body) =>
   test(name, (context) => {
-    context.skip(!sandbox.available && process.env.CI !== 'true', `No sandbox: ${sandbox.summary}`)
+    skipWithoutSandbox(context)
     return body(context)
   })
 

@@ -1,9 +1,12 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { background, cast, heardBy, requestsOf } from '../../test/cast.ts'
+import { needsSandbox } from '../../test/workspace.ts'
 import { until, world } from '../../test/world.ts'
 import { hang, toolCall } from '../testing/index.ts'
 import { editor, session } from './editor.cases.ts'
+
+needsSandbox()
 
 // The run is read-only, so a command that writes has left the sandbox.
 const READ_ONLY = ['--sandbox', 'read-only']

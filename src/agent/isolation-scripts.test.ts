@@ -1,8 +1,11 @@
 import { expect, test } from 'vitest'
 import { crashSweep } from '../../test/crash.ts'
+import { needsSandbox } from '../../test/workspace.ts'
 import { range, world } from '../../test/world.ts'
 import { toolCall } from '../testing/index.ts'
 import { steps, taskOf, trees } from './isolation.cases.ts'
+
+needsSandbox()
 
 const start = (baton, script, options) => baton.workflow({ script }, options)
 const merged = (prompt) => `agent(${prompt}, { isolation: 'worktree', apply: true })`

@@ -1,9 +1,12 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { until, world } from '../../test/world.ts'
 import { hang, httpError, toolCall } from '../testing/index.ts'
 import { bash, isolated, steps, taskOf, told, trees } from './isolation.cases.ts'
+
+needsSandbox()
 
 const take = (id) => toolCall('apply_changes', { id })
 const COMMIT = 'git -c user.name=A -c user.email=a@example.com commit -q'

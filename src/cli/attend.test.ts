@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { until, world } from '../../test/world.ts'
 import { httpError, toolCall } from '../testing/index.ts'
 import { DISARMED, gate, HOSTILE } from './terminal.cases.ts'
+
+needsSandbox()
 
 const fanOut = `
 phase('Mend')

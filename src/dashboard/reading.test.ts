@@ -1,10 +1,13 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { until } from '../../test/world.ts'
 import { CLAIM, eachRound, FIX, gate, goalWorld, inOrder, verdict, write } from '../goals/roles.cases.ts'
 import { hang, toolCall } from '../testing/index.ts'
 import { dashboardWorld, fanOut, withDashboard } from './dashboard.cases.ts'
 import { thinned } from './spending.ts'
+
+needsSandbox()
 
 const idsOf = ({ tasks }) => tasks.map(({ id }) => id)
 

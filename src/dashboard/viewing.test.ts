@@ -1,8 +1,11 @@
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { until } from '../../test/world.ts'
 import { gate, goalWorld } from '../goals/roles.cases.ts'
 import { hang, httpError, toolCall } from '../testing/index.ts'
 import { dashboardWorld, fanOut, useBrowser, withDashboard } from './dashboard.cases.ts'
+
+needsSandbox()
 
 const open = useBrowser()
 

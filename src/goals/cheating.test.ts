@@ -1,7 +1,10 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { occurrences } from '../../test/world.ts'
 import { bash, CHECK, CLAIM, eachRound, FIX, goalWorld, inOrder, PROJECT, verdict, write } from './roles.cases.ts'
+
+needsSandbox()
 
 test('a claim without work is rejected with the output of the check, and no verifier is paid', async () => {
   const w = await goalWorld({ worker: () => CLAIM })

@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest'
 import { crashing, crashSweep } from '../../test/crash.ts'
+import { needsSandbox } from '../../test/workspace.ts'
 import { CHECK, CLAIM, cast, FIX, goalWorld, PROJECT, roundOf, update, verdict } from './roles.cases.ts'
+
+needsSandbox()
 
 const SLOW = { timeout: 300_000 }
 const goalIn = async (w) => {

@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { until } from '../../test/world.ts'
 import { hang, toolCall } from '../testing/index.ts'
 import { CHECK, CLAIM, cast, FIX, gate, goalWorld, inOrder, update, verdict, write } from './roles.cases.ts'
+
+needsSandbox()
 
 const TERMS = { checks: [CHECK], plan: false, verifiers: 1 }
 const CREATE = update('create', { objective: 'Make it add.', checks: [CHECK] })

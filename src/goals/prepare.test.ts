@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { bash, CHECK, CLAIM, FIX, goalWorld } from './roles.cases.ts'
+
+needsSandbox()
 
 test('bad input is refused before a run exists', async () => {
   const w = await goalWorld()

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { until } from '../../test/world.ts'
 import { hang, httpError, toolCall } from '../testing/index.ts'
 import {
@@ -15,6 +16,8 @@ import {
   verdict,
   write,
 } from './roles.cases.ts'
+
+needsSandbox()
 
 const BLOCKED = update('blocked', { summary: 'The licence key is missing.' })
 const busy = eachRound((round) => write('notes', `${round}`))

@@ -1,6 +1,7 @@
 import { execSync } from 'node:child_process'
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { range, temporaryFolder } from '../../test/world.ts'
 import { httpError, toolCall } from '../testing/index.ts'
 import {
@@ -17,6 +18,8 @@ import {
   verdict,
   write,
 } from './roles.cases.ts'
+
+needsSandbox()
 
 const decide = (decision, reason = 'Because.') => toolCall('submit_result', { decision, reason })
 

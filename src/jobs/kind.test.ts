@@ -1,8 +1,11 @@
 import { expect, test } from 'vitest'
 import { cast, heardBy, job, requestsOf, resultsOf, sleeper, subagent, taskOf } from '../../test/cast.ts'
 import { crashSweep } from '../../test/crash.ts'
+import { needsSandbox } from '../../test/workspace.ts'
 import { occurrences, range, until, world } from '../../test/world.ts'
 import { toolCall } from '../testing/index.ts'
+
+needsSandbox()
 
 /** Whether a job has printed this. */
 const printed = async (w, id, text) => {

@@ -2,8 +2,11 @@ import path from 'node:path'
 import Database from 'better-sqlite3'
 import { describe, expect, test } from 'vitest'
 import { background, cast, heardBy, job, requestsOf, resultsOf, subagent, taskOf } from '../../test/cast.ts'
+import { needsSandbox } from '../../test/workspace.ts'
 import { occurrences, until, world } from '../../test/world.ts'
 import { hang, toolCall } from '../testing/index.ts'
+
+needsSandbox()
 
 const output = (ids, options = {}) => toolCall('task_output', { ids, ...options })
 const stop = (id, options = {}) => toolCall('task_stop', { id, ...options })

@@ -1,7 +1,10 @@
 import { describe, expect, test } from 'vitest'
 import { background, cast, heardBy, requestsOf, resultsOf, subagent, taskOf } from '../../test/cast.ts'
+import { needsSandbox } from '../../test/workspace.ts'
 import { occurrences, until, world } from '../../test/world.ts'
 import { hang, toolCall } from '../testing/index.ts'
+
+needsSandbox()
 
 const send = (id, message, steer?) => toolCall('send_message', { id, message, steer })
 const read = toolCall('read', { path: 'README.md' })

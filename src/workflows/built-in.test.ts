@@ -1,7 +1,10 @@
 import { describe, expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { range } from '../../test/world.ts'
 import { httpError, toolCall } from '../testing/index.ts'
 import { stage, submit } from './setup.cases.ts'
+
+needsSandbox()
 
 describe('ralph', () => {
   const report = (status, more) =>

@@ -1,8 +1,11 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { crashing, crashSweep } from '../../test/crash.ts'
+import { needsSandbox } from '../../test/workspace.ts'
 import { httpError } from '../testing/index.ts'
 import { obey, stage } from './setup.cases.ts'
+
+needsSandbox()
 
 const said = async (w) => (await w.events('sweep')).filter(({ type }) => type === 'said').map(({ text }) => text)
 

@@ -2,10 +2,13 @@ import { execFile } from 'node:child_process'
 import { copyFileSync, mkdirSync, symlinkSync } from 'node:fs'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { occurrences } from '../../test/world.ts'
 import { packageFile } from '../kernel/package.ts'
 import { httpError, toolCall } from '../testing/index.ts'
 import { obey, stage } from './setup.cases.ts'
+
+needsSandbox()
 
 const node = (args, options) => promisify(execFile)(process.execPath, args, options)
 

@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { occurrences, until } from '../../test/world.ts'
 import { hang, toolCall } from '../testing/index.ts'
 import { obey, stage } from './setup.cases.ts'
+
+needsSandbox()
 
 test('sh gives the exit code and both streams, under the run’s ceiling', async () => {
   const w = await stage()

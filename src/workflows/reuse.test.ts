@@ -1,8 +1,11 @@
 import { describe, expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { range, until } from '../../test/world.ts'
 import { openSqliteStore } from '../store/sqlite.ts'
 import { hang, httpError } from '../testing/index.ts'
 import { obey, stage } from './setup.cases.ts'
+
+needsSandbox()
 
 /** A world whose model fails, or never answers, the prompts that are in these sets. */
 async function unreliable(files) {

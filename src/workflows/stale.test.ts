@@ -2,10 +2,13 @@
 import { rmSync } from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../test/workspace.ts'
 import { until } from '../../test/world.ts'
 import { openSqliteStore } from '../store/sqlite.ts'
 import { hang, toolCall } from '../testing/index.ts'
 import { obey, stage } from './setup.cases.ts'
+
+needsSandbox()
 
 test('of identical calls, each keeps its own answer when an edit drops an earlier one', async () => {
   const w = await stage(obey, { out: 'before' })

@@ -1,8 +1,11 @@
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { cast, requestsOf, resultsOf, subagent } from '../../../test/cast.ts'
+import { needsSandbox } from '../../../test/workspace.ts'
 import { world } from '../../../test/world.ts'
 import { toolCall } from '../../testing/index.ts'
+
+needsSandbox()
 
 const file = (front, body = '') => `---\n${front}\n---\n${body}\n`
 const delegating = (...types) => cast({ root: [types.map((agent_type) => subagent('child', { agent_type })), 'done'] })

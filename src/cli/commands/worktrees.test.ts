@@ -1,9 +1,12 @@
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../../test/workspace.ts'
 import { world } from '../../../test/world.ts'
 import { bash, isolated, steps, taskOf } from '../../agent/isolation.cases.ts'
 import { httpError } from '../../testing/index.ts'
+
+needsSandbox()
 
 async function after(prompts, files) {
   const script = steps({

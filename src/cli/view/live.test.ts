@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../../test/workspace.ts'
 import { occurrences, range, until, world } from '../../../test/world.ts'
 import { hang, httpError, toolCall } from '../../testing/index.ts'
 import { CTRL_C, DISARMED, expectHarmless, gate, HOSTILE, terminal } from '../terminal.cases.ts'
+
+needsSandbox()
 
 const fanOut = (count) => `
 phase('Survey')

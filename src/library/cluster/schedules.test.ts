@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest'
 import { clusterWorld, usePostgres } from '../../../test/cluster.ts'
+import { needsSandbox } from '../../../test/workspace.ts'
 import { until } from '../../../test/world.ts'
+
+needsSandbox()
 
 const server = usePostgres()
 

@@ -1,7 +1,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
+import { needsSandbox } from '../../../test/workspace.ts'
 import { project } from './folder.cases.ts'
+
+needsSandbox()
 
 const FILES = { a: 'one', '.gitignore': 'node_modules\n*.o\n', 'node_modules/dep/index.js': 'dep', 'out/x.o': 'object' }
 
