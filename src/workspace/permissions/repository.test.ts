@@ -57,10 +57,10 @@ for (const [name, arrange] of Object.entries(LAYOUTS)) {
 sandboxTest('whatever the config points to is read-only too', async () => {
   const s = site({ files: { 'scripts/check': 'kept', 'tools/hooks/pre-push': 'kept' } })
   fs.symlinkSync('../../scripts/check', `${s.root}/tools/hooks/pre-commit`)
-  s.write('shared.config', '')
+  s.write('included.config', '')
   s.git('config', 'core.hooksPath', 'tools/hooks')
-  s.git('config', 'include.path', '../shared.config')
-  const files = ['scripts/check', 'tools/hooks/pre-push', 'tools/hooks/post-commit', 'shared.config']
+  s.git('config', 'include.path', '../included.config')
+  const files = ['scripts/check', 'tools/hooks/pre-push', 'tools/hooks/post-commit', 'included.config']
   await s.sh(`for f in ${files.join(' ')} tools/other; do echo x > $f; done; mv tools moved`)
   expect([...files, 'tools/other'].map((file) => s.read(file))).toEqual(['kept', 'kept', undefined, '', 'x\n'])
   for (const file of files) expect(() => s.place.resolve(file, 'write'), file).toThrow('read-only')
