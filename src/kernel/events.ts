@@ -51,6 +51,7 @@ export interface EventTypes {
     kind: string
     key: string
     label: string
+    /** How many delegations lie between it and the root. */
     depth: number
     /** Its parent does not wait for it. */
     service?: true

@@ -1,5 +1,4 @@
-import type { Event, Facts, Message, Question, Source } from './events.ts'
-import type { Scope } from './scope.ts'
+import type { Event, EventTypes, Facts, Message, Question, Source } from './events.ts'
 import {
   addUsage,
   hasEnded,
@@ -12,16 +11,8 @@ import {
 } from './values.ts'
 
 /** What is known of a task without its log. It is small: a run keeps one in memory for every task it ever had. */
-export interface TaskRecord {
+export interface TaskRecord extends Omit<EventTypes['created'], 'spec' | 'facts'> {
   id: string
-  parent: string | null
-  kind: string
-  key: string
-  label: string
-  /** How many delegations lie between it and the root. */
-  depth: number
-  service?: true
-  scope: Scope
   /** Never `paused` or `interrupted`: those belong to the run. */
   status: Status
   reason?: Reason
