@@ -2,13 +2,14 @@ import { completed, failed, type JsonSchema, type Outcome } from '../kernel/valu
 import { runCalls } from './calls.ts'
 import { compact } from './compaction.ts'
 import { expectsMore, forNextStep, hear } from './inbox.ts'
+import type { Progress } from './progress.ts'
 import { OUTPUT_CUT, RESULT_MISSING } from './prompts.ts'
 import type { Provider, Turn } from './provider.ts'
 import type { AgentTask } from './spec.ts'
 import { systemPrompt } from './system-prompt.ts'
 import { submitted } from './tools/submit-result.ts'
 import { toolsetOf } from './toolset.ts'
-import { type Progress, Transcript } from './transcript.ts'
+import { Transcript } from './transcript.ts'
 
 /** Baton's own loop. */
 export const builtin: Provider = {

@@ -4,8 +4,8 @@ import type { Json } from '../kernel/values.ts'
 import type { ModelMessage, ReplyPart } from '../models/types.ts'
 import type { CallResult } from './events.ts'
 import { instructs, readHeard } from './inbox.ts'
+import { countNudge, countResult, noProgress, type Progress } from './progress.ts'
 import { CALL_ABANDONED, CALL_OUTCOME_UNKNOWN, prunedResult, summaryMessage } from './prompts.ts'
-import { SUBMIT_RESULT } from './tools/submit-result.ts'
 
 export interface Call {
   id: string
@@ -16,22 +16,6 @@ export interface Call {
   malformed?: string
   /** Its intent is in the log, so it may have run. */
   begun?: true
-}
-
-/** Where the open turn stands. */
-export interface Progress {
-  steps: number
-  /** The last reply's. */
-  text: string
-  /** The last reply made no call, or made one that ends the turn, and nothing has been said to the model since. */
-  stopped?: 'finished' | 'truncated'
-  /** The input of an accepted `submit_result`. */
-  submission?: Record<string, Json>
-  /** Results that were wrong or missing, and the last error. */
-  misses: number
-  lastError?: string
-  /** The history was compacted after the last reply. */
-  compacted?: true
 }
 
 const CHARS_PER_TOKEN = 4
@@ -68,7 +52,7 @@ export class Transcript {
   messages: ModelMessage[] = []
   /** The last reply's calls that have no result yet. */
   pending: Call[] = []
-  turn: Progress = { steps: 0, text: '', misses: 0 }
+  turn: Progress = noProgress()
   /** The size of the history: the provider's last count, and an estimate of what has changed since. */
   tokens = 0
   readonly #log: readonly Event[]
@@ -105,8 +89,7 @@ export class Transcript {
         break
       case 'agent.nudge':
         this.#add(userMessage(`[Baton] ${event.text}`))
-        this.turn.stopped = undefined
-        if (event.correction) this.turn.misses++
+        countNudge(this.turn, event)
         break
       case 'agent.limit':
         this.turn.steps = 0
@@ -124,7 +107,7 @@ export class Transcript {
       case 'ended':
         for (const call of this.pending)
           this.#result(call, { text: call.begun ? CALL_OUTCOME_UNKNOWN : CALL_ABANDONED, error: true })
-        this.turn = { steps: 0, text: '', misses: 0 }
+        this.turn = noProgress()
     }
   }
 
@@ -171,12 +154,7 @@ export class Transcript {
   #result(call: Call, result: CallResult): void {
     this.#results.set(call.id, result)
     this.pending = this.pending.filter((each) => each !== call)
-    if (result.endsTurn) this.turn.stopped = 'finished'
-    if (call.name === SUBMIT_RESULT && result.endsTurn) this.turn.submission = call.input
-    else if (call.name === SUBMIT_RESULT) {
-      this.turn.misses++
-      this.turn.lastError = result.text
-    }
+    countResult(this.turn, call, result.endsTurn, result.text)
     if (this.pending.length) return
     const content = this.#calls.map(({ id, name }): LanguageModelV4ToolResultPart => {
       const { text, error } = this.#results.get(id) as CallResult

@@ -1,5 +1,4 @@
-import { SUBMIT_RESULT } from '../agent/tools/submit-result.ts'
-import type { Progress } from '../agent/transcript.ts'
+import { countNudge, countResult, noProgress, type Progress } from '../agent/progress.ts'
 import type { Event } from '../kernel/events.ts'
 import { addUsage, type Json, NO_USAGE, type Usage } from '../kernel/values.ts'
 
@@ -24,7 +23,7 @@ export class Memory {
   lostSession = false
   /** What the ledger holds for this session. */
   counted: Usage = NO_USAGE
-  turn: Progress = { steps: 0, text: '', misses: 0 }
+  turn: Progress = noProgress()
   /** What Baton has to say to the vendor next, within the open turn. */
   nudge?: string
   /** This turn's calls of Baton's tools that have no result, by key. */
@@ -56,15 +55,14 @@ export class Memory {
         break
       case 'agent.nudge':
         this.nudge = event.text
-        this.turn.stopped = undefined
-        if (event.correction) this.turn.misses++
+        countNudge(this.turn, event)
         break
       case 'agent.limit':
         this.turn.steps = 0
         break
       case 'agent.answer':
       case 'ended':
-        this.turn = { steps: 0, text: '', misses: 0 }
+        this.turn = noProgress()
         this.nudge = undefined
         this.unanswered.clear()
     }
@@ -74,12 +72,6 @@ export class Memory {
     const call = this.unanswered.get(key)
     if (!call) throw new Error('no such call is pending')
     this.unanswered.delete(key)
-    if (endsTurn) this.turn.stopped = 'finished'
-    if (call.name !== SUBMIT_RESULT) return
-    if (endsTurn) this.turn.submission = call.input
-    else {
-      this.turn.misses++
-      this.turn.lastError = error
-    }
+    countResult(this.turn, call, endsTurn, error)
   }
 }
