@@ -50,7 +50,7 @@ const worktrees = (files) =>
     const add = (round) => w.git('worktree', 'add', '-q', '--detach', `../bare-${round}`)
     const { ours, bare } = await inTurn(5, { ours: make, bare: add }, { before: edit })
 
-    w.write(`${git.store.workspace.treePath('tree-0')}/new.txt`, 'new\n')
+    w.write(`${git.shadow.workspace.treePath('tree-0')}/new.txt`, 'new\n')
     const delivery = { task: 'bench', key: 'bench', from: bases[0] }
     const saving = await timed(async () => {
       delivery.to = await parts.commitWorktree(git, 'tree-0', bases[0], 'Work')

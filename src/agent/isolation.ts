@@ -15,7 +15,7 @@ import { deliveryOf } from './worktree-fact.ts'
 export async function planWorktree(services: Services, caller: Scope): Promise<{ tree: string; facts: Facts }> {
   try {
     const git = await openGit(services)
-    repositoryOf(git.store)
+    repositoryOf(git.shadow)
     return { tree: newWorktreeName(), facts: { worktree: { base: await startingPoint(git, caller.tree) } } }
   } catch (error) {
     throw new BatonError('unsupported', `No worktree could be made. ${messageOf(error)}`)
@@ -68,7 +68,7 @@ async function describeWork(task: AgentTask, services: Services, { fact }: Owned
   const delivery = deliveryOf(task.record, parent, parent?.scope.tree)
   if (!delivery) return undefined
   const files = fact.files === 1 ? '1 file' : `${fact.files} files`
-  if (await isApplied((await openGit(services)).store, delivery))
+  if (await isApplied((await openGit(services)).shadow, delivery))
     return fact.files ? `Its changes to ${files} are applied.` : 'It changed no files.'
   const look = `git diff ${delivery.from.slice(0, 12)} ${fact.ref}`
   return `It changed ${files} in its own worktree, not in yours. To take the changes, call apply_changes; to see them: ${look}`

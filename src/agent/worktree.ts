@@ -90,7 +90,7 @@ export class OwnedWorktree {
       }
       // An earlier attempt may have written the fact and failed to commit it.
       await this.#task.run.commit()
-      if (git.store.repository) await removeWorktree(git, this.#name)
+      if (git.shadow.repository) await removeWorktree(git, this.#name)
       return undefined
     })
   }
@@ -104,7 +104,7 @@ export class OwnedWorktree {
     const git = await openGit(this.#services)
     const { base } = this.fact
     const result = await this.#commit(git)
-    const ref = result === base ? undefined : refOf(git.store, this.#name)
+    const ref = result === base ? undefined : refOf(git.shadow, this.#name)
     return { ...this.fact, result, ref, files: (await git.changes(base, result)).length }
   }
 
@@ -112,7 +112,7 @@ export class OwnedWorktree {
     const git = await openGit(this.#services)
     let { fact } = this
     try {
-      if (!(await lookUp(git.store, fact.result ?? fact.base, 'commit'))) {
+      if (!(await lookUp(git.shadow, fact.result ?? fact.base, 'commit'))) {
         this.#task.say(`Git no longer has the files of ${this.owner}, so it starts from the workspace.`, 'warning')
         fact = { base: await startingPoint(git) }
       }
@@ -124,7 +124,7 @@ export class OwnedWorktree {
       // What the setup changed, such as a lock file, is not the agent's work.
       if (setup && !hasWork) fact = { base: await commitWorktree(git, this.#name, fact.base, 'Setup') }
       // A new base needs a ref, and so does applied work whose ref `baton gc` has removed.
-      if (setup || hasWork) await setRef(git.store, this.#name, fact.result ?? fact.base)
+      if (setup || hasWork) await setRef(git.shadow, this.#name, fact.result ?? fact.base)
       return fact
     } catch (error) {
       if (signal?.aborted) throw error

@@ -115,10 +115,10 @@ export class Checkout {
   }
 
   async #save(git: Git): Promise<void> {
-    const [files, head] = await Promise.all([git.snapshot(), headOf(git.store)])
+    const [files, head] = await Promise.all([git.snapshot(), headOf(git.shadow)])
     if (this.#saved?.files === files && this.#saved.head === head) return
-    const commit = await commitOf(git.store, files, head ? [head] : [], `The work of ${this.#run.id}`)
-    await setRef(git.store, WORKSPACE, commit)
+    const commit = await commitOf(git.shadow, files, head ? [head] : [], `The work of ${this.#run.id}`)
+    await setRef(git.shadow, WORKSPACE, commit)
     this.#saved = { files, head }
   }
 }

@@ -41,11 +41,11 @@ export const refsOf = (layers: Layer[]): Refs => Object.assign({}, ...layers.map
 export async function depart({ db }: PostgresStore, services: Services, holder: string, pinned: Refs) {
   const git = await openGit(services)
   const most = services.settings.limits.queuedWorkspaceBytes
-  const { bytes, ignores } = await survey(git.store)
+  const { bytes, ignores } = await survey(git.shadow)
   if (bytes > most) throw tooLarge(`The workspace ${services.workspace.root}`, most)
   const base = await commitWorkspace(git)
   const refs = { ...pinned, base, [WORKSPACE]: base }
-  const packed = await pack(git.store, Object.values(refs), [], most)
+  const packed = await pack(git.shadow, Object.values(refs), [], most)
   if (packed.length > most) throw tooLarge('The workspace, with the commits that the run needs,', most)
   return { pack: await putPack(db, holder, packed), refs, ignores }
 }
@@ -75,7 +75,7 @@ async function layersOf(store: PostgresStore, run: string, { pack, refs, after }
 
 /** Brings the run's refs, as its log has them, into a repository. */
 export async function fetchLayers(store: PostgresStore, git: Git, departure: Departure): Promise<Layer[]> {
-  const { run } = git.store
+  const { run } = git.shadow
   for (let lost: string | undefined; ; ) {
     const layers = await layersOf(store, run, departure)
     // A live run may have merged the layer meanwhile. If the log still names it, it is truly gone.
@@ -86,7 +86,7 @@ export async function fetchLayers(store: PostgresStore, git: Git, departure: Dep
       )
     lost = await unpackAll(store, git, layers)
     if (lost) continue
-    await writeRefs(git.store, refsOf(layers))
+    await writeRefs(git.shadow, refsOf(layers))
     return layers
   }
 }
@@ -94,12 +94,12 @@ export async function fetchLayers(store: PostgresStore, git: Git, departure: Dep
 /** Gives the first pack that the database does not have. */
 async function unpackAll({ db }: PostgresStore, git: Git, layers: Layer[]): Promise<string | undefined> {
   const commitsOf = ({ refs }: Layer) => Object.values(refs)
-  const lacking = await missing(git.store, layers.flatMap(commitsOf))
+  const lacking = await missing(git.shadow, layers.flatMap(commitsOf))
   for (const layer of layers) {
     if (!commitsOf(layer).some((commit) => lacking.has(commit))) continue
     const bytes = await getPack(db, layer.pack)
     if (!bytes) return layer.pack
-    await unpack(git.store, bytes)
+    await unpack(git.shadow, bytes)
   }
   return undefined
 }
@@ -111,7 +111,7 @@ export async function writeToRoot({ tree, id }: Run, draft: Draft): Promise<void
 
 /** From now on, each change to one of the run's refs is in the database and the log before its maker goes on. */
 export function mirrorRefs({ db }: PostgresStore, git: Git, run: Run, layers: Layer[]): () => Promise<void> {
-  const most = git.store.settings.limits.queuedWorkspaceBytes
+  const most = git.shadow.settings.limits.queuedWorkspaceBytes
   const inTurn = queue()
 
   async function add(moved: Refs): Promise<void> {
@@ -120,7 +120,7 @@ export function mirrorRefs({ db }: PostgresStore, git: Git, run: Run, layers: La
     const refs = { ...refsOf(layers.slice(over)), ...moved }
     const below = refsOf(layers.slice(0, over))
     const known = ['base', WORKSPACE, ...Object.keys(refs)].flatMap((name) => below[name] ?? [])
-    const packed = await pack(git.store, Object.values(refs), known, most)
+    const packed = await pack(git.shadow, Object.values(refs), known, most)
     if (packed.length > most) throw tooLarge('What the run has written', most)
     const layer = { pack: await putPack(db, run.id, packed), refs, level }
     await writeToRoot(run, { type: 'cluster.layer', ...layer, over })
@@ -135,7 +135,7 @@ export function mirrorRefs({ db }: PostgresStore, git: Git, run: Run, layers: La
     await releasePacks(db, run.id, unused)
   }
 
-  git.store.onRef = (name, commit) =>
+  git.shadow.onRef = (name, commit) =>
     inTurn(async () => (refsOf(layers)[name] === commit ? undefined : add({ [name]: commit })))
   return () => inTurn(async () => {})
 }

@@ -37,7 +37,7 @@ export async function filesOf(task: GoalTask, services: Services) {
     async work(tree: string): Promise<Work> {
       const start = baselineOf(task).tree
       const diff = await abridge(await git.diff(start, tree), `${task.id}-${tree}.diff`, services)
-      return { changes: await changedSinceStart(tree), diff, since: git.store.repository && start }
+      return { changes: await changedSinceStart(tree), diff, since: git.shadow.repository && start }
     },
 
     /** Ignored files that were written since the start: an edit to a dependency shows in no diff. */

@@ -52,11 +52,11 @@ async function spans(context: Context, id: string) {
   const found = []
   for (const each of isIsolated(task) ? [task] : isolated) {
     const { base, result = base, open } = each.facts.worktree
-    const folder = open && each.scope.tree && git.store.workspace.treePath(each.scope.tree)
+    const folder = open && each.scope.tree && git.shadow.workspace.treePath(each.scope.tree)
     const isLive = folder && !hasEnded(each.status) && existsSync(folder)
     const applied = !isLive && (await files.isApplied(each))
     if (each !== task && (applied || objection(each))) continue
-    if (!(await lookUp(git.store, result, 'commit')))
+    if (!(await lookUp(git.shadow, result, 'commit')))
       throw new BatonError('not-found', `The work of ${each.id}, commit ${result}, is no longer in the repository.`)
     const from = each === task ? base : (files.delivery(each)?.from ?? base)
     found.push({ task: each, applied, from, to: isLive ? await git.snapshot(folder) : result })
@@ -79,9 +79,9 @@ export async function diff(context: Context, id: string, { stat }: { stat?: bool
 export async function patch(context: Context, id: string): Promise<Buffer> {
   const { git, found } = await spans(context, id)
   const parts: Buffer[] = []
-  let maxBytes = git.store.settings.limits.diffBytes
+  let maxBytes = git.shadow.settings.limits.diffBytes
   for (const { task, from, to } of found) {
-    const part = await patchBetween(git.store, from, to, { binary: true, maxBytes })
+    const part = await patchBetween(git.shadow, from, to, { binary: true, maxBytes })
     maxBytes -= part.length
     if (maxBytes < 0)
       throw new BatonError(

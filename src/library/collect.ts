@@ -5,7 +5,7 @@ import { BatonError } from '../kernel/errors.ts'
 import { hasEnded } from '../kernel/values.ts'
 import { removeAll } from '../workspace/git/checkout.ts'
 import { pinnedNames, refOf, unpin } from '../workspace/git/history.ts'
-import { runMark, scratchFolder } from '../workspace/git/store.ts'
+import { runMark, scratchFolder } from '../workspace/git/shadow.ts'
 import { isWorktreeName, removeWorktree } from '../workspace/git/worktree.ts'
 import { entryAt, namesIn } from '../workspace/paths.ts'
 import { createSite } from '../workspace/site.ts'
@@ -96,7 +96,7 @@ async function collectTrees(
   if (dryRun) return
   const git = usesGit ? await files.git() : undefined
   for (const name of names) {
-    if (git?.store.repository && isWorktreeName(name)) await removeWorktree(git, name)
+    if (git?.shadow.repository && isWorktreeName(name)) await removeWorktree(git, name)
     for (const each of [name, `${name}.index`]) await removeAll(path.join(trees, each))
   }
   if (!namesIn(trees).length) await removeAll(trees)
@@ -104,13 +104,13 @@ async function collectTrees(
 
 /** `toDrop` is the command for work whose ref would be fetched again if it were deleted. */
 async function collectRefs({ dryRun, discard, report }: Sweep, files: RunFiles, toDrop?: string): Promise<void> {
-  const { store } = await files.git()
-  const pinned = new Set(await pinnedNames(store))
+  const { shadow } = await files.git()
+  const pinned = new Set(await pinnedNames(shadow))
   // A worktree's ref that no task of this run owns belongs to a run of the same id under another home.
   const spent = new Set([...pinned].filter((name) => !isWorktreeName(name)))
   for (const task of files.tasks.values()) {
     const { worktree } = task.facts
-    const name = worktree?.ref?.slice(refOf(store).length) ?? task.scope.tree
+    const name = worktree?.ref?.slice(refOf(shadow).length) ?? task.scope.tree
     if (!worktree || !name || !pinned.has(name)) continue
     if (discard || (await files.isApplied(task))) spent.add(name)
     else {
@@ -121,10 +121,10 @@ async function collectRefs({ dryRun, discard, report }: Sweep, files: RunFiles, 
       })
     }
   }
-  report.refs.push(...[...spent].map((name) => refOf(store, name)))
+  report.refs.push(...[...spent].map((name) => refOf(shadow, name)))
   if (dryRun) return
-  await unpin(store, [...spent])
-  await removeAll(scratchFolder(store))
+  await unpin(shadow, [...spent])
+  await removeAll(scratchFolder(shadow))
   // Nobody else looks after Baton's own objects. Git spares the recent ones, which a live run may not have pinned.
-  if (!store.repository) await store.git.text(['prune', '--expire=2.weeks.ago'])
+  if (!shadow.repository) await shadow.git.text(['prune', '--expire=2.weeks.ago'])
 }

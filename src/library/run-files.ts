@@ -38,7 +38,7 @@ export async function runFiles(context: Context, run: string): Promise<RunFiles>
     async isApplied(task) {
       for (const into of new Set([undefined, parentOf(task)?.scope.tree])) {
         const delivery = deliveryOf(task, parentOf(task), into)
-        if (!delivery || (await isApplied((await git()).store, delivery))) return true
+        if (!delivery || (await isApplied((await git()).shadow, delivery))) return true
       }
       return false
     },

@@ -87,9 +87,9 @@ async function saveWorktrees(git: Git, tasks: TaskRecord[]): Promise<string[]> {
 }
 
 /** The run's refs, and the commits that its worktrees start from, which have none on one machine. */
-async function pinsOf({ store }: Git, tasks: TaskRecord[]): Promise<Refs> {
+async function pinsOf({ shadow }: Git, tasks: TaskRecord[]): Promise<Refs> {
   const bases = [...new Set(tasks.flatMap(({ facts }) => facts.worktree?.base ?? []))]
-  const gone = await missing(store, bases)
+  const gone = await missing(shadow, bases)
   const starts = bases.filter((base) => !gone.has(base)).map((base) => [`start-${base}`, base])
-  return { ...(await readRefs(store)), ...Object.fromEntries(starts) }
+  return { ...(await readRefs(shadow)), ...Object.fromEntries(starts) }
 }

@@ -24,11 +24,11 @@ export function homeFolder(context: Context, { cwd }: Settings): string {
 /** Fetches all the run's refs into the repository, and gives the changes to its checkout. */
 async function fetchWork(context: Context, git: Git, settings: Settings): Promise<Worktree | undefined> {
   const store = await clusterOf(context)
-  const departure = await departureOf(store, git.store.run, settings)
+  const departure = await departureOf(store, git.shadow.run, settings)
   if (!departure) return undefined
   const { base } = departure.refs
   const result = refsOf(await fetchLayers(store, git, departure))[WORKSPACE] ?? base
-  return { base, result, ref: refOf(git.store, WORKSPACE), files: (await git.changes(base, result)).length }
+  return { base, result, ref: refOf(git.shadow, WORKSPACE), files: (await git.changes(base, result)).length }
 }
 
 /** Fetches the run's work, and puts it on the record of its root. */

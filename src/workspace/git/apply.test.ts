@@ -60,7 +60,7 @@ test.each([
     code: 'conflict',
     message: expect.stringContaining(`conflict in ${file}`),
   })
-  expect([everything(), await isApplied(git.store, delivery)]).toEqual([before, false])
+  expect([everything(), await isApplied(git.shadow, delivery)]).toEqual([before, false])
 })
 
 test('a write that fails halfway is undone', async () => {
@@ -88,10 +88,10 @@ test.each([
   const before = await git.snapshot()
   await applyDelivery(git, delivery)
   const begun = { to: delivery.to, before, after: await git.snapshot() }
-  writeReceipt(git.store, delivery, { applied: delivery.from, begun })
+  writeReceipt(git.shadow, delivery, { applied: delivery.from, begun })
   p.sh(rewind)
   expect((await applyDelivery(await p.open(), delivery)).map((change) => change.path)).toEqual(written)
-  expect([p.read('a'), p.read('b'), await isApplied(git.store, delivery)]).toEqual(['old\nnew\n', 'old\nnew\n', true])
+  expect([p.read('a'), p.read('b'), await isApplied(git.shadow, delivery)]).toEqual(['old\nnew\n', 'old\nnew\n', true])
 })
 
 test('processes that apply to one workspace take turns', async () => {

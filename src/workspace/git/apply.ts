@@ -7,8 +7,8 @@ import type { Git } from './index.ts'
 import { withLock } from './locks.ts'
 import { merge } from './merge.ts'
 import { type Receipt, readReceipt, writeReceipt } from './receipts.ts'
+import type { Shadow } from './shadow.ts'
 import { Staging, statAt } from './staging.ts'
-import type { Store } from './store.ts'
 import { folderOf } from './worktree.ts'
 import { inTheWay, type Rewrite, rewrite } from './write.ts'
 
@@ -27,10 +27,10 @@ export interface Delivery {
 }
 
 /** Whether the folder has had all of these changes. */
-export async function isApplied(store: Store, delivery: Delivery): Promise<boolean> {
-  const { applied } = readReceipt(store, delivery)
+export async function isApplied(shadow: Shadow, delivery: Delivery): Promise<boolean> {
+  const { applied } = readReceipt(shadow, delivery)
   if (applied === delivery.to) return true
-  const trees = await Promise.all([applied, delivery.to].map((commit) => lookUp(store, commit, 'tree')))
+  const trees = await Promise.all([applied, delivery.to].map((commit) => lookUp(shadow, commit, 'tree')))
   return trees[0] !== undefined && trees[0] === trees[1]
 }
 
@@ -39,25 +39,25 @@ export async function isApplied(store: Store, delivery: Delivery): Promise<boole
  * `conflict`, or as `denied` if `caller` may not write one of them, and has then changed nothing.
  */
 export function applyDelivery(git: Git, delivery: Delivery, caller?: Place): Promise<Change[]> {
-  const { store } = git
+  const { shadow } = git
   const { task, to, into } = delivery
   const folder = folderOf(git, into)
-  const record = (receipt: Receipt) => writeReceipt(store, delivery, receipt)
+  const record = (receipt: Receipt) => writeReceipt(shadow, delivery, receipt)
 
   async function apply(snapshot: () => Promise<string>): Promise<RawChange[]> {
-    const from = await appliedSoFar(store, readReceipt(store, delivery), await snapshot())
-    if (from !== to && !(await lookUp(store, to, 'commit')))
+    const from = await appliedSoFar(shadow, readReceipt(shadow, delivery), await snapshot())
+    if (from !== to && !(await lookUp(shadow, to, 'commit')))
       throw new BatonError('not-found', `The work of ${task}, commit ${to}, is no longer in the repository.`)
-    const theirs = await changesBetween(store, from, to)
+    const theirs = await changesBetween(shadow, from, to)
     const changes = await folder.withIndex(async (command) => {
       if (!theirs.length) return []
       // What stands at the task's paths takes part in the merge even if it is ignored, so that it is never overwritten.
       const paths = new Set(theirs.flatMap(({ raw }) => [...foldersAbove(raw), raw]))
       const standing = [...paths].filter((raw) => statAt(folder.path, raw)?.isDirectory() === false)
-      await new Staging(command, folder.path, store.idLength).stage(standing)
+      await new Staging(command, folder.path, shadow.idLength).stage(standing)
       const before = await command.text(['write-tree'])
 
-      const merged = await merge(store, from, before, to)
+      const merged = await merge(shadow, from, before, to)
       if ('conflicts' in merged) throw conflict(task, from, to, merged.conflicts)
       const after = merged.tree
       const plan = {
@@ -65,7 +65,7 @@ export function applyDelivery(git: Git, delivery: Delivery, caller?: Place): Pro
         folder: folder.path,
         before,
         after,
-        changes: await changesBetween(store, before, after),
+        changes: await changesBetween(shadow, before, after),
       }
       const blocked = inTheWay(plan)
       if (blocked.length) throw conflict(task, from, to, blocked)
@@ -78,15 +78,15 @@ export function applyDelivery(git: Git, delivery: Delivery, caller?: Place): Pro
     return changes
   }
 
-  const lock = path.join(store.folder, 'apply.lock')
+  const lock = path.join(shadow.folder, 'apply.lock')
   return folder.alone((snapshot) => withLock(lock, () => apply(snapshot))).then(withoutRaw)
 }
 
 /** After a crash the files tell whether they were written. If only some were, merging again writes the rest. */
-async function appliedSoFar(store: Store, { applied, begun }: Receipt, now: string): Promise<string> {
-  if (!begun || !(await lookUp(store, begun.after, 'tree'))) return applied
-  const differing = new Set((await changesBetween(store, begun.after, now)).map(({ raw }) => raw))
-  const planned = await changesBetween(store, begun.before, begun.after)
+async function appliedSoFar(shadow: Shadow, { applied, begun }: Receipt, now: string): Promise<string> {
+  if (!begun || !(await lookUp(shadow, begun.after, 'tree'))) return applied
+  const differing = new Set((await changesBetween(shadow, begun.after, now)).map(({ raw }) => raw))
+  const planned = await changesBetween(shadow, begun.before, begun.after)
   return planned.some(({ raw }) => differing.has(raw)) ? applied : begun.to
 }
 

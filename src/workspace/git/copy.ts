@@ -6,36 +6,36 @@ import { checkOut, removeFolder } from './checkout.ts'
 import { pathText } from './command.ts'
 import type { Folder } from './folder.ts'
 import { commitOf, headOf, lookUp } from './history.ts'
+import { formatOf, layOut, type Shadow } from './shadow.ts'
 import { excluding } from './staging.ts'
-import { formatOf, layOut, type Store } from './store.ts'
 
 /** What a folder's snapshot leaves out. A folder that is left out whole is one path, which ends in a slash. */
-export async function ignoredIn(store: Store, folder: Folder): Promise<string[]> {
+export async function ignoredIn(shadow: Shadow, folder: Folder): Promise<string[]> {
   await folder.snapshot()
-  const args = ['ls-files', '-z', '--others', '--ignored', '--directory', ...excluding(store.hidden)]
+  const args = ['ls-files', '-z', '--others', '--ignored', '--directory', ...excluding(shadow.hidden)]
   const paths = (await folder.alone(() => folder.withIndex((git) => git.records(args)))).map(pathText)
   const listed = new Set(paths)
   return paths.filter(
-    (file) => !listed.has(`${path.dirname(file)}/`) && !store.hidden.includes(file.replace(/\/$/, '')),
+    (file) => !listed.has(`${path.dirname(file)}/`) && !shadow.hidden.includes(file.replace(/\/$/, '')),
   )
 }
 
-export async function makeCopy(store: Store, snapshot: string, copy: Folder, source: Folder): Promise<void> {
+export async function makeCopy(shadow: Shadow, snapshot: string, copy: Folder, source: Folder): Promise<void> {
   await removeFolder(copy)
-  await checkOut(copy, snapshot, await borrowHistory(store, snapshot, copy.path))
-  const copier = new Copier(store, source.path, copy.path)
-  for (const file of await ignoredIn(store, source)) await copier.bring(file.replace(/\/$/, ''))
-  for (const entry of await store.git.records(['ls-tree', '-r', '-z', snapshot]))
+  await checkOut(copy, snapshot, await borrowHistory(shadow, snapshot, copy.path))
+  const copier = new Copier(shadow, source.path, copy.path)
+  for (const file of await ignoredIn(shadow, source)) await copier.bring(file.replace(/\/$/, ''))
+  for (const entry of await shadow.git.records(['ls-tree', '-r', '-z', snapshot]))
     if (entry.startsWith('120000')) copier.redirect(pathText(entry.slice(entry.indexOf('\t') + 1)))
 }
 
 /** Makes the copy a repository of its own that reads the user's objects, so that git works and its writes stay there. */
-async function borrowHistory(store: Store, snapshot: string, copy: string): Promise<string | undefined> {
-  const { repository, objects } = store
+async function borrowHistory(shadow: Shadow, snapshot: string, copy: string): Promise<string | undefined> {
+  const { repository, objects } = shadow
   if (!repository) return undefined
-  const head = await headOf(store)
-  const isCommitted = head && (await lookUp(store, head, 'tree')) === snapshot
-  const commit = isCommitted ? head : await commitOf(store, snapshot, head ? [head] : [], 'Uncommitted changes')
+  const head = await headOf(shadow)
+  const isCommitted = head && (await lookUp(shadow, head, 'tree')) === snapshot
+  const commit = isCommitted ? head : await commitOf(shadow, snapshot, head ? [head] : [], 'Uncommitted changes')
   const shallow = textAt(path.join(repository.common, 'shallow'))
   const own = path.join(copy, '.git')
   const borrowed = { 'objects/info/alternates': `${objects}\n`, ...(shallow && { shallow }) }
@@ -45,12 +45,12 @@ async function borrowHistory(store: Store, snapshot: string, copy: string): Prom
 
 /** Brings ignored files, such as dependencies and build output, from one folder into its copy. */
 class Copier {
-  readonly #store: Store
+  readonly #shadow: Shadow
   readonly #from: string
   readonly #to: string
 
-  constructor(store: Store, from: string, to: string) {
-    this.#store = store
+  constructor(shadow: Shadow, from: string, to: string) {
+    this.#shadow = shadow
     this.#from = from
     this.#to = to
   }
@@ -59,7 +59,7 @@ class Copier {
   async bring(file: string): Promise<void> {
     const [from, to] = [path.join(this.#from, file), path.join(this.#to, file)]
     if (!this.#makeRoom(file)) return
-    if (this.#store.settings.sandbox === 'full-access' || this.#isSmall(from)) return this.#copy(file)
+    if (this.#shadow.settings.sandbox === 'full-access' || this.#isSmall(from)) return this.#copy(file)
     if (!entryAt(from)?.isDirectory()) return fs.symlinkSync(from, to)
     // The folder itself is real, and so are the caches that tools keep in it under names with a dot.
     fs.mkdirSync(to)
@@ -96,7 +96,7 @@ class Copier {
 
   async #copy(file: string): Promise<void> {
     const [from, to] = [path.join(this.#from, file), path.join(this.#to, file)]
-    const stats = this.#store.hidden.includes(file) ? undefined : entryAt(from)
+    const stats = this.#shadow.hidden.includes(file) ? undefined : entryAt(from)
     if (stats?.isSymbolicLink()) {
       fs.symlinkSync(fs.readlinkSync(from), to)
       this.redirect(file)
@@ -115,7 +115,7 @@ class Copier {
   }
 
   #isSmall(top: string): boolean {
-    let { copiedFiles: files, copiedBytes: bytes } = this.#store.settings.limits
+    let { copiedFiles: files, copiedBytes: bytes } = this.#shadow.settings.limits
     const fits = (file: string): boolean => {
       const stats = entryAt(file)
       bytes -= stats?.size ?? 0

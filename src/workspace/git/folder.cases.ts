@@ -31,7 +31,7 @@ export function project(files = {}, { init = ['init', '-qb', 'main'], commit = t
       const workspace = createWorkspace(options)
       onTestFinished(() => workspace.close())
       const git = await openGit({ ...options, workspace })
-      const list = (tree) => git.store.git.text(['ls-tree', '-r', '-z', '--name-only', tree])
+      const list = (tree) => git.shadow.git.text(['ls-tree', '-r', '-z', '--name-only', tree])
       const names = async (folder) => (await list(await git.snapshot(folder))).split('\0').slice(0, -1)
       return { ...git, workspace, names }
     },

@@ -5,8 +5,8 @@ import { entryAt, orNothing } from '../paths.ts'
 import type { GitCommand, RawPath } from './command.ts'
 import { outerIgnores } from './ignores.ts'
 import { queue } from './locks.ts'
+import { DURABLE, gitOn, keep, type Shadow, scratchPath } from './shadow.ts'
 import { Staging, statAt } from './staging.ts'
-import { DURABLE, gitOn, keep, type Store, scratchPath } from './store.ts'
 import { checkoutIndex, settleIgnored } from './tracked.ts'
 
 /** About 3,000 files. */
@@ -31,15 +31,15 @@ interface Last {
 export class Folder {
   readonly path: string
   readonly index: string
-  readonly #store: Store
+  readonly #shadow: Shadow
   readonly #inTurn = queue()
   #waiting?: Promise<string>
   #last?: Last
 
-  constructor(store: Store, folder: string) {
-    this.#store = store
+  constructor(shadow: Shadow, folder: string) {
+    this.#shadow = shadow
     this.path = folder
-    this.index = folder === store.workspace.root ? path.join(store.folder, 'workspace.index') : `${folder}.index`
+    this.index = folder === shadow.workspace.root ? path.join(shadow.folder, 'workspace.index') : `${folder}.index`
   }
 
   /** Callers that ask before it begins share one. */
@@ -58,12 +58,12 @@ export class Folder {
 
   /** Git never writes an index in place, so a hard link is a draft, and keeps the time that git compares files with. */
   async withIndex<T>(work: (git: GitCommand, index: string) => Promise<T>): Promise<T> {
-    const draft = scratchPath(this.#store)
-    const git = gitOn(this.#store, this.path, draft)
+    const draft = scratchPath(this.#shadow)
+    const git = gitOn(this.#shadow, this.path, draft)
     orNothing(() => fs.linkSync(this.index, draft))
     try {
       // A tree is deleted on the strength of its snapshot.
-      const result = await work(this.path === this.#store.workspace.root ? git : git.with({ config: DURABLE }), draft)
+      const result = await work(this.path === this.#shadow.workspace.root ? git : git.with({ config: DURABLE }), draft)
       fs.renameSync(draft, this.index)
       return result
     } finally {
@@ -87,21 +87,21 @@ export class Folder {
   }
 
   async #update(git: GitCommand, index: string): Promise<string> {
-    const store = this.#store
+    const shadow = this.#shadow
     const last = this.#last
-    const ignores = await outerIgnores(store.workspace.root, store.env, store.repository)
-    keep(path.join(store.folder, 'info', 'exclude'), ignores)
-    const theirs = version(entryAt(checkoutIndex(store, this.path)))
+    const ignores = await outerIgnores(shadow.workspace.root, shadow.env, shadow.repository)
+    keep(path.join(shadow.folder, 'info', 'exclude'), ignores)
+    const theirs = version(entryAt(checkoutIndex(shadow, this.path)))
     const rules = (forced: RawPath[]) => `${ignores} ${theirs} ${forced.map((raw) => !statAt(this.path, raw))}`
     const isKnown = last !== undefined && last.storage === this.#storage(index, last.tree)
 
-    const staging = new Staging(git, this.path, store.idLength)
+    const staging = new Staging(git, this.path, shadow.idLength)
     const doubtful = [...(last?.backdated ?? [])].filter(([raw, time]) => statAt(this.path, raw)?.ctimeMs !== time)
     await staging.remove(doubtful.map(([raw]) => raw))
     await staging.stage(doubtful.map(([raw]) => raw))
-    await staging.catchUp(store.hidden, (entryAt(index)?.size ?? 0) > LARGE_INDEX_BYTES)
+    await staging.catchUp(shadow.hidden, (entryAt(index)?.size ?? 0) > LARGE_INDEX_BYTES)
     const isSettled = isKnown && last.rules === rules(last.forced) && !staging.rulesChanged && !staging.nested.size
-    const forced = isSettled ? last.forced : await settleIgnored(store, staging)
+    const forced = isSettled ? last.forced : await settleIgnored(shadow, staging)
 
     const tree = isKnown && !staging.changed ? last.tree : await git.text(['write-tree'])
     const stillFresh = [...(last?.backdated ?? [])].filter(([, time]) => Date.now() - time < 2000)
@@ -112,7 +112,7 @@ export class Folder {
 
   /** Changes when another process writes the index, or `git gc` may have taken the tree. */
   #storage(index: string, tree: string): string {
-    const { objects } = this.#store
+    const { objects } = this.#shadow
     const isLoose = fs.existsSync(path.join(objects, tree.slice(0, 2), tree.slice(2)))
     return `${version(entryAt(index))} ${isLoose || version(entryAt(path.join(objects, 'pack')))}`
   }

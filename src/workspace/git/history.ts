@@ -2,7 +2,7 @@
 import path from 'node:path'
 import { BatonError } from '../../kernel/errors.ts'
 import { pathText, type RawPath } from './command.ts'
-import { DURABLE, type Store } from './store.ts'
+import { DURABLE, type Shadow } from './shadow.ts'
 
 export interface Change {
   /** Relative to the workspace. */
@@ -28,7 +28,7 @@ export interface DiffOptions {
 
 export const withoutRaw = (changes: RawChange[]): Change[] => changes.map(({ path, status }) => ({ path, status }))
 
-export async function changesBetween({ git }: Store, from: string, to: string): Promise<RawChange[]> {
+export async function changesBetween({ git }: Shadow, from: string, to: string): Promise<RawChange[]> {
   if (from === to) return []
   const records = await git.records(['diff-tree', '-r', '-z', '--name-status', '--end-of-options', from, to])
   return records.flatMap((raw, at) => {
@@ -40,7 +40,7 @@ export async function changesBetween({ git }: Store, from: string, to: string): 
 
 /** Longer than `maxBytes` if there was more. */
 export function patchBetween(
-  { git, settings, repository, workspace }: Store,
+  { git, settings, repository, workspace }: Shadow,
   from: string,
   to: string,
   options: DiffOptions,
@@ -55,46 +55,46 @@ export function patchBetween(
 }
 
 /** The id of a commit or tree that the repository has, given by any name that git knows. */
-export function lookUp({ refs }: Store, revision: string, type: 'commit' | 'tree'): Promise<string | undefined> {
+export function lookUp({ refs }: Shadow, revision: string, type: 'commit' | 'tree'): Promise<string | undefined> {
   return refs.ask(['rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{${type}}`])
 }
 
 /** What the workspace held at a commit of the user's, such as `HEAD~2`, or at a snapshot. */
-export async function treeAt(store: Store, revision: string): Promise<string> {
-  const isSnapshot = revision.length === store.idLength && (await lookUp(store, revision, 'tree')) === revision
-  const commit = isSnapshot ? undefined : await lookUp(store, revision, 'commit')
-  const tree = isSnapshot ? revision : commit && (await store.refs.ask(['rev-parse', `${commit}:./`]))
+export async function treeAt(shadow: Shadow, revision: string): Promise<string> {
+  const isSnapshot = revision.length === shadow.idLength && (await lookUp(shadow, revision, 'tree')) === revision
+  const commit = isSnapshot ? undefined : await lookUp(shadow, revision, 'commit')
+  const tree = isSnapshot ? revision : commit && (await shadow.refs.ask(['rev-parse', `${commit}:./`]))
   if (!tree) throw new BatonError('not-found', `${JSON.stringify(revision)} is not a commit that has this workspace.`)
   return tree
 }
 
-export function commitOf({ git }: Store, tree: string, parents: string[], message: string): Promise<string> {
+export function commitOf({ git }: Shadow, tree: string, parents: string[], message: string): Promise<string> {
   const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])]
   return git.with({ config: DURABLE }).text(args, message.replaceAll('\0', ''))
 }
 
 /** The commit that a folder has checked out, if its snapshots cover what that commit does. */
-export async function headOf(store: Store, worktree?: string): Promise<string | undefined> {
-  if (worktree) return lookUp(store, `worktrees/${worktree}/HEAD`, 'commit')
-  return store.repository?.top === store.workspace.root ? lookUp(store, 'HEAD', 'commit') : undefined
+export async function headOf(shadow: Shadow, worktree?: string): Promise<string | undefined> {
+  if (worktree) return lookUp(shadow, `worktrees/${worktree}/HEAD`, 'commit')
+  return shadow.repository?.top === shadow.workspace.root ? lookUp(shadow, 'HEAD', 'commit') : undefined
 }
 
-export const refOf = ({ run }: Store, name = ''): string => `refs/baton/${run}/${name}`
+export const refOf = ({ run }: Shadow, name = ''): string => `refs/baton/${run}/${name}`
 
-export async function setRef(store: Store, name: string, commit: string): Promise<string> {
+export async function setRef(shadow: Shadow, name: string, commit: string): Promise<string> {
   // First, since a commit that is on its ref counts as saved.
-  await store.onRef?.(name, commit)
-  await store.refs.text(['update-ref', '--no-deref', refOf(store, name), commit])
-  return refOf(store, name)
+  await shadow.onRef?.(name, commit)
+  await shadow.refs.text(['update-ref', '--no-deref', refOf(shadow, name), commit])
+  return refOf(shadow, name)
 }
 
 /** The names of the run's refs. */
-export async function pinnedNames(store: Store): Promise<string[]> {
-  const names = await store.refs.text(['for-each-ref', '--format=%(refname:lstrip=3)', refOf(store)])
+export async function pinnedNames(shadow: Shadow): Promise<string[]> {
+  const names = await shadow.refs.text(['for-each-ref', '--format=%(refname:lstrip=3)', refOf(shadow)])
   return names.split('\n').filter(Boolean)
 }
 
-export async function unpin(store: Store, names: string[]): Promise<void> {
-  const commands = names.map((name) => `delete ${refOf(store, name)}\n`)
-  await store.refs.text(['update-ref', '--no-deref', '--stdin'], commands.join(''))
+export async function unpin(shadow: Shadow, names: string[]): Promise<void> {
+  const commands = names.map((name) => `delete ${refOf(shadow, name)}\n`)
+  await shadow.refs.text(['update-ref', '--no-deref', '--stdin'], commands.join(''))
 }

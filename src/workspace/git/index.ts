@@ -2,7 +2,7 @@
 //
 // A snapshot is a git tree that holds a folder's files byte for byte: those that are tracked, and those that nothing
 // ignores, with submodules and nested repositories as ordinary folders. Baton runs git outside the sandbox on files that
-// agents control, so whatever looks at files runs in a git folder of Baton's own (`store.ts`), which has no hook, filter
+// agents control, so whatever looks at files runs in a git folder of Baton's own (`shadow.ts`), which has no hook, filter
 // or helper and reads no other config. It shares only the repository's objects.
 
 import { oncePer } from '../once.ts'
@@ -20,7 +20,7 @@ import {
   treeAt,
   withoutRaw,
 } from './history.ts'
-import { type GitOptions, openStore, type Store } from './store.ts'
+import { type GitOptions, openShadow, type Shadow } from './shadow.ts'
 
 export type { Change }
 
@@ -41,7 +41,7 @@ export interface Git {
   makeCopy(name: string, snapshot: string, root?: string): Promise<void>
   removeCopy(name: string): Promise<void>
 
-  readonly store: Store
+  readonly shadow: Shadow
   folder(root?: string): Folder
 }
 
@@ -52,31 +52,31 @@ export function openGit(options: GitOptions): Promise<Git> {
   const { workspace } = options
   let git = opened.get(workspace)
   if (!git) {
-    git = openStore(options).then(gitOf)
+    git = openShadow(options).then(gitOf)
     opened.set(workspace, git)
     git.catch(() => opened.delete(workspace))
   }
   return git
 }
 
-function gitOf(store: Store): Git {
-  const { workspace, settings } = store
-  const folderAt = oncePer((root: string) => new Folder(store, root))
+function gitOf(shadow: Shadow): Git {
+  const { workspace, settings } = shadow
+  const folderAt = oncePer((root: string) => new Folder(shadow, root))
   const folder = (root = workspace.root) => folderAt(root)
   return {
-    store,
+    shadow,
     folder,
     snapshot: (root) => folder(root).snapshot(),
-    treeAt: (revision) => treeAt(store, revision),
-    changes: async (from, to) => withoutRaw(await changesBetween(store, from, to)),
+    treeAt: (revision) => treeAt(shadow, revision),
+    changes: async (from, to) => withoutRaw(await changesBetween(shadow, from, to)),
     async diff(from, to, options = {}) {
       const { maxBytes = settings.limits.diffBytes } = options
-      const patch = await patchBetween(store, from, to, options)
+      const patch = await patchBetween(shadow, from, to, options)
       return patch.length > maxBytes ? `${patch.toString('utf8', 0, maxBytes)}\n[The diff is cut here.]\n` : `${patch}`
     },
-    pin: async (name, snapshot) => setRef(store, name, await commitOf(store, snapshot, [], `Snapshot ${name}`)),
-    ignored: (root) => ignoredIn(store, folder(root)),
-    makeCopy: (name, snapshot, root) => makeCopy(store, snapshot, folder(workspace.treePath(name)), folder(root)),
+    pin: async (name, snapshot) => setRef(shadow, name, await commitOf(shadow, snapshot, [], `Snapshot ${name}`)),
+    ignored: (root) => ignoredIn(shadow, folder(root)),
+    makeCopy: (name, snapshot, root) => makeCopy(shadow, snapshot, folder(workspace.treePath(name)), folder(root)),
     removeCopy: (name) => removeFolder(folder(workspace.treePath(name))),
   }
 }

@@ -1,15 +1,15 @@
 import fs from 'node:fs'
 import { removeAll } from './checkout.ts'
 import { pathText } from './command.ts'
-import { gitOn, type Store, scratchPath } from './store.ts'
+import { gitOn, type Shadow, scratchPath } from './shadow.ts'
 
 export type Merge = { tree: string } | { conflicts: string[] }
 
 /** Merges three trees in a scratch folder, which gets only the files that change. `merge-tree` cannot before git 2.40. */
-export async function merge(store: Store, base: string, ours: string, theirs: string): Promise<Merge> {
-  const scratch = scratchPath(store)
+export async function merge(shadow: Shadow, base: string, ours: string, theirs: string): Promise<Merge> {
+  const scratch = scratchPath(shadow)
   fs.mkdirSync(`${scratch}/files`, { recursive: true })
-  const git = gitOn(store, `${scratch}/files`, `${scratch}/index`)
+  const git = gitOn(shadow, `${scratch}/files`, `${scratch}/index`)
   try {
     await git.text(['read-tree', ours])
     try {

@@ -4,8 +4,8 @@ import { checkOut } from './checkout.ts'
 import { refOf } from './history.ts'
 import { outerIgnores } from './ignores.ts'
 import type { Git } from './index.ts'
+import { gitOn, keep, layOut, type Shadow, scratchPath } from './shadow.ts'
 import { excluding, statAt } from './staging.ts'
-import { gitOn, keep, layOut, type Store, scratchPath } from './store.ts'
 
 /** Commits, by their names under the run's refs. */
 export type Refs = Record<string, string>
@@ -15,31 +15,33 @@ const BRANCH = 'refs/heads/main'
 const UNDATED = { GIT_AUTHOR_DATE: '2000-01-01T00:00:00Z', GIT_COMMITTER_DATE: '2000-01-01T00:00:00Z' }
 
 /** About how much a snapshot of the workspace would hold, without reading a file, and the ignore rules from outside it. */
-export async function survey(store: Store): Promise<{ bytes: number; ignores: string }> {
-  const { root } = store.workspace
-  const ignores = await outerIgnores(root, store.env, store.repository)
-  keep(path.join(store.folder, 'info', 'exclude'), ignores)
-  const listing = ['ls-files', '-z', '--others', ...excluding(store.hidden)]
-  const files = await gitOn(store, root, scratchPath(store)).records(listing)
+export async function survey(shadow: Shadow): Promise<{ bytes: number; ignores: string }> {
+  const { root } = shadow.workspace
+  const ignores = await outerIgnores(root, shadow.env, shadow.repository)
+  keep(path.join(shadow.folder, 'info', 'exclude'), ignores)
+  const listing = ['ls-files', '-z', '--others', ...excluding(shadow.hidden)]
+  const files = await gitOn(shadow, root, scratchPath(shadow)).records(listing)
   return { bytes: files.reduce((sum, raw) => sum + (statAt(root, raw)?.size ?? 0), 0), ignores }
 }
 
 /** A commit of the workspace over one of its last committed files. They have no history, so they are whole anywhere. */
 export async function commitWorkspace(git: Git): Promise<string> {
-  const { store } = git
+  const { shadow } = git
   // In these clones a commit's files may be far more than the workspace, or not on this machine at all.
-  const isPartial = [...(store.repository?.config.keys() ?? [])].some((key) => /\.(promisor|sparsecheckout)$/.test(key))
+  const isPartial = [...(shadow.repository?.config.keys() ?? [])].some((key) =>
+    /\.(promisor|sparsecheckout)$/.test(key),
+  )
   const [files, committed] = await Promise.all([
     git.snapshot(),
-    isPartial ? undefined : store.repository?.git.ask(['rev-parse', '--verify', 'HEAD:./']),
+    isPartial ? undefined : shadow.repository?.git.ask(['rev-parse', '--verify', 'HEAD:./']),
   ])
-  const undated = store.git.with({ env: UNDATED })
+  const undated = shadow.git.with({ env: UNDATED })
   const head = await undated.text(['commit-tree', committed ?? files], 'The last commit before the run')
   return undated.text(['commit-tree', files, '-p', head], 'The workspace')
 }
 
 /** What `commits` need and `known` lack, for whoever has those. Longer than `maxBytes` if there was more. */
-export function pack({ git }: Store, commits: string[], known: string[], maxBytes: number): Promise<Buffer> {
+export function pack({ git }: Shadow, commits: string[], known: string[], maxBytes: number): Promise<Buffer> {
   const input = Buffer.from([...commits, ...known.map((commit) => `^${commit}`), ''].join('\n'))
   // `--shallow` has it compare with known commits that are no ancestors.
   const args = ['pack-objects', '--quiet', '--revs', '--stdout', '--delta-base-offset', '--thin', '--shallow']
@@ -47,23 +49,23 @@ export function pack({ git }: Store, commits: string[], known: string[], maxByte
   return git.bytes(known.length ? args : [...args, '--window=0'], { input, maxBytes })
 }
 
-export async function unpack({ git }: Store, input: Buffer): Promise<void> {
+export async function unpack({ git }: Shadow, input: Buffer): Promise<void> {
   await git.bytes(['index-pack', '--stdin', '--fix-thin'], { input })
 }
 
-export async function missing({ git }: Store, commits: string[]): Promise<Set<string>> {
+export async function missing({ git }: Shadow, commits: string[]): Promise<Set<string>> {
   const answers = await git.text(['cat-file', '--batch-check'], commits.join('\n'))
   return new Set(answers.match(/^\w+(?= missing$)/gm))
 }
 
-export async function readRefs(store: Store): Promise<Refs> {
-  const lines = await store.refs.text(['for-each-ref', '--format=%(refname:lstrip=3) %(objectname)', refOf(store)])
+export async function readRefs(shadow: Shadow): Promise<Refs> {
+  const lines = await shadow.refs.text(['for-each-ref', '--format=%(refname:lstrip=3) %(objectname)', refOf(shadow)])
   return Object.fromEntries(lines.split('\n').flatMap((line) => (line ? [line.split(' ')] : [])))
 }
 
-export async function writeRefs(store: Store, refs: Refs): Promise<void> {
-  const updates = Object.entries(refs).map(([name, commit]) => `update ${refOf(store, name)}\0${commit}\0\0`)
-  await store.refs.text(['update-ref', '--no-deref', '--stdin', '-z'], updates.join(''))
+export async function writeRefs(shadow: Shadow, refs: Refs): Promise<void> {
+  const updates = Object.entries(refs).map(([name, commit]) => `update ${refOf(shadow, name)}\0${commit}\0\0`)
+  await shadow.refs.text(['update-ref', '--no-deref', '--stdin', '-z'], updates.join(''))
 }
 
 /** Makes an empty repository for commits with ids like this one. Only `ignores` and its own files say what it ignores. */
@@ -78,9 +80,9 @@ export function createRepository(root: string, commit: string, ignores: string):
 
 /** Gives that repository a commit's files, with its parent checked out and the difference staged. */
 export async function fillRepository(git: Git, commit: string): Promise<{ files?: string; head?: string }> {
-  const own = path.join(git.store.workspace.root, '.git')
+  const own = path.join(git.shadow.workspace.root, '.git')
   const [described] = await Promise.all([
-    git.store.git.text(['log', '-1', '--format=%T %P', commit]),
+    git.shadow.git.text(['log', '-1', '--format=%T %P', commit]),
     checkOut(git.folder(), commit, own),
   ])
   const [files, head] = described.trim().split(' ')

@@ -2,7 +2,7 @@
 import path from 'node:path'
 import { textAt } from '../paths.ts'
 import type { Delivery } from './apply.ts'
-import { folderFor, keep } from './store.ts'
+import { folderFor, keep } from './shadow.ts'
 
 export interface Receipt {
   /** The commit up to which the changes are in the folder. */

@@ -10,8 +10,8 @@ import { commitOf, headOf, lookUp, refOf, setRef } from './history.ts'
 import type { Git } from './index.ts'
 import { withLock } from './locks.ts'
 import type { Repository } from './repository.ts'
+import { keep, type Shadow } from './shadow.ts'
 import { statAt } from './staging.ts'
-import { keep, type Store } from './store.ts'
 
 const PREFIX = 'wt-'
 
@@ -20,9 +20,9 @@ export const newWorktreeName = (): string => PREFIX + randomName()
 export const isWorktreeName = (name: string): boolean => name.startsWith(PREFIX)
 
 /** A tree by its name, or without one the workspace. */
-export const folderOf = (git: Git, tree?: string): Folder => git.folder(tree && git.store.workspace.treePath(tree))
+export const folderOf = (git: Git, tree?: string): Folder => git.folder(tree && git.shadow.workspace.treePath(tree))
 
-export function repositoryOf({ repository, absence, workspace }: Store): Repository {
+export function repositoryOf({ repository, absence, workspace }: Shadow): Repository {
   if (repository) return repository
   const remedy = 'Leave isolation out, or start a new run in a repository (`git init` makes one).'
   throw new BatonError('unsupported', `Git cannot be used in ${workspace.root}: ${absence}. ${remedy}`)
@@ -32,13 +32,13 @@ const starts = new WeakMap<Promise<string>, Promise<string>>()
 
 /** A commit of the workspace or a worktree as it stands. Callers that share a snapshot share the commit. */
 export function startingPoint(git: Git, tree?: string): Promise<string> {
-  const { store } = git
+  const { shadow } = git
   const snapshot = folderOf(git, tree).snapshot()
   const commit = async () => {
-    const [files, head] = await Promise.all([snapshot, headOf(store, tree)])
-    const start = await commitOver(store, files, head ? [head] : [], 'Uncommitted changes')
+    const [files, head] = await Promise.all([snapshot, headOf(shadow, tree)])
+    const start = await commitOver(shadow, files, head ? [head] : [], 'Uncommitted changes')
     // On one machine git spares it for weeks, and then a worktree holds it.
-    if (store.onRef) await setRef(store, `start-${start}`, start)
+    if (shadow.onRef) await setRef(shadow, `start-${start}`, start)
     return start
   }
   const start = starts.get(snapshot) ?? commit()
@@ -47,32 +47,32 @@ export function startingPoint(git: Git, tree?: string): Promise<string> {
 }
 
 /** A new commit, unless its one parent has the same files. */
-async function commitOver(store: Store, files: string, parents: string[], message: string): Promise<string> {
+async function commitOver(shadow: Shadow, files: string, parents: string[], message: string): Promise<string> {
   const [only] = parents.length === 1 ? parents : []
-  return only && (await lookUp(store, only, 'tree')) === files ? only : commitOf(store, files, parents, message)
+  return only && (await lookUp(shadow, only, 'tree')) === files ? only : commitOf(shadow, files, parents, message)
 }
 
 /** Git fails if it reads one worktree's entry while another is being written or removed. */
-const registering = <T>({ folder }: Store, work: () => Promise<T>) =>
+const registering = <T>({ folder }: Shadow, work: () => Promise<T>) =>
   withLock(path.join(folder, 'worktrees.lock'), work)
 
-const entryOf = (store: Store, name: string) => path.join(repositoryOf(store).common, 'worktrees', name)
+const entryOf = (shadow: Shadow, name: string) => path.join(repositoryOf(shadow).common, 'worktrees', name)
 
 /** Replaces whatever has that name. */
 export async function addWorktree(git: Git, name: string, commit: string): Promise<void> {
-  const { store } = git
+  const { shadow } = git
   const folder = folderOf(git, name)
   await removeWorktree(git, name)
   fs.mkdirSync(path.dirname(folder.path), { recursive: true, mode: 0o700 })
   const add = ['worktree', 'add', '--quiet', '--no-checkout', '--detach', folder.path, commit]
-  await registering(store, () => repositoryOf(store).git.text(add))
-  await checkOut(folder, commit, entryOf(store, name))
+  await registering(shadow, () => repositoryOf(shadow).git.text(add))
+  await checkOut(folder, commit, entryOf(shadow, name))
 }
 
 /** A worktree and its entry name each other by absolute paths, and the repository or the home may have moved. */
 export function relinkWorktree(git: Git, name: string): void {
   const folder = folderOf(git, name).path
-  const entry = git.store.repository && entryOf(git.store, name)
+  const entry = git.shadow.repository && entryOf(git.shadow, name)
   if (!entry || !fs.existsSync(entry) || !statAt(folder, '.git')?.isFile()) return
   keep(path.join(folder, '.git'), `gitdir: ${entry}\n`)
   keep(path.join(entry, 'gitdir'), `${path.join(folder, '.git')}\n`)
@@ -80,10 +80,10 @@ export function relinkWorktree(git: Git, name: string): void {
 
 /** A commit of a worktree's files that descends from `tip`, and from whatever was committed in there. */
 export async function commitWorktree(git: Git, name: string, tip: string, message: string): Promise<string> {
-  const { store } = git
-  const [files, head = tip] = await Promise.all([folderOf(git, name).snapshot(), headOf(store, name)])
-  const parents = head === tip ? tip : await store.refs.text(['merge-base', '--independent', tip, head])
-  return commitOver(store, files, parents.split('\n'), message)
+  const { shadow } = git
+  const [files, head = tip] = await Promise.all([folderOf(git, name).snapshot(), headOf(shadow, name)])
+  const parents = head === tip ? tip : await shadow.refs.text(['merge-base', '--independent', tip, head])
+  return commitOver(shadow, files, parents.split('\n'), message)
 }
 
 /**
@@ -91,16 +91,16 @@ export async function commitWorktree(git: Git, name: string, tip: string, messag
  * the folder is gone, or is on another machine, the ref has the last word.
  */
 export async function saveWorktree(git: Git, name: string, last: string, message: string): Promise<string> {
-  const tip = (await lookUp(git.store, refOf(git.store, name), 'commit')) ?? last
+  const tip = (await lookUp(git.shadow, refOf(git.shadow, name), 'commit')) ?? last
   if (!fs.existsSync(folderOf(git, name).path)) return tip
   const saved = await commitWorktree(git, name, tip, message)
-  if (saved !== tip) await setRef(git.store, name, saved)
+  if (saved !== tip) await setRef(git.shadow, name, saved)
   return saved
 }
 
 /** A folder in the worktree that is a repository of its own. Its files are in the commit, but its history is not. */
 export async function nestedRepository(git: Git, name: string, commit: string): Promise<string | undefined> {
-  const folders = await git.store.git.records(['ls-tree', '-r', '-d', '-z', '--name-only', commit])
+  const folders = await git.shadow.git.records(['ls-tree', '-r', '-d', '-z', '--name-only', commit])
   const found = folders.find((raw) => statAt(folderOf(git, name).path, `${raw}/.git`))
   return found && pathText(found)
 }
@@ -108,6 +108,6 @@ export async function nestedRepository(git: Git, name: string, commit: string): 
 /** By hand, because `git worktree remove` would run `git status` in there. */
 export async function removeWorktree(git: Git, name: string): Promise<void> {
   await removeFolder(folderOf(git, name))
-  const entry = entryOf(git.store, name)
-  if (fs.existsSync(entry)) await registering(git.store, () => removeAll(entry))
+  const entry = entryOf(git.shadow, name)
+  if (fs.existsSync(entry)) await registering(git.shadow, () => removeAll(entry))
 }

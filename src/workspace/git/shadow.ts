@@ -18,8 +18,8 @@ export interface GitOptions {
   settings: Pick<Settings, 'limits' | 'sandbox'>
 }
 
-/** Where one run's snapshots are kept. */
-export interface Store extends GitOptions {
+/** The shadow repository: a git folder of Baton's own beside the user's, in which one run takes and keeps snapshots. */
+export interface Shadow extends GitOptions {
   /** Baton's own git folder for this workspace. */
   folder: string
   /** The repository's objects, or outside git Baton's own. */
@@ -54,7 +54,7 @@ export const folderFor = (home: string, root: string, common = ''): string =>
 export const runMark = (home: string, root: string, run: string): string =>
   path.join(folderFor(home, root), 'runs', run)
 
-export async function openStore(options: GitOptions): Promise<Store> {
+export async function openShadow(options: GitOptions): Promise<Shadow> {
   const { run, env, workspace, settings } = options
   const { root } = workspace
   if (!fs.existsSync(root)) throw new BatonError('unavailable', `The workspace ${root} is gone. Put it back to go on.`)
@@ -124,14 +124,14 @@ export function keep(file: string, text: string, { flush = false } = {}): void {
   fs.renameSync(draft, file)
 }
 
-export const scratchFolder = ({ folder, run }: Store): string => path.join(folder, 'scratch', run)
+export const scratchFolder = ({ folder, run }: Shadow): string => path.join(folder, 'scratch', run)
 
 /** A new name for something that one operation needs. `baton gc` removes what a crash leaves there. */
-export function scratchPath(store: Store): string {
-  fs.mkdirSync(scratchFolder(store), { recursive: true })
-  return path.join(scratchFolder(store), randomName())
+export function scratchPath(shadow: Shadow): string {
+  fs.mkdirSync(scratchFolder(shadow), { recursive: true })
+  return path.join(scratchFolder(shadow), randomName())
 }
 
 /** Git on a folder's files, with an index that is not the user's. */
-export const gitOn = ({ git }: Store, folder: string, index: string): GitCommand =>
+export const gitOn = ({ git }: Shadow, folder: string, index: string): GitCommand =>
   git.with({ cwd: folder, env: { GIT_WORK_TREE: folder, GIT_INDEX_FILE: index } })
