@@ -4,7 +4,7 @@ const LAYERS = [
   ['mcp', 'acp', 'dashboard'],
   ['index.ts'],
   ['library'],
-  ['subagents', 'jobs', 'workflows', 'goals', 'vendors', 'cluster', 'traces'],
+  ['subagents', 'jobs', 'workflows', 'goals', 'vendors', 'traces'],
   ['agent'],
   ['models', 'workspace', 'store'],
   ['config', 'testing'],

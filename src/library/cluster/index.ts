@@ -1,5 +1,12 @@
-import type { WorkerInfo } from '../../cluster/queue.ts'
+// The cluster: runs that wait in PostgreSQL, and the workers that take them. The database itself is in `store`.
+//
+// `queueing.ts` sends a run and its files (`files.ts`) to the database and puts a job in the queue (`queue.ts`), as
+// `schedules.ts` does on a timetable. A worker (`worker.ts`) gives each job to `take-run.ts`, which works on the run
+// like any owner, within the worker's limits (`ceiling.ts`) and in a folder of its own (`checkout.ts`,
+// `checkout-services.ts`). `results.ts` brings the changes back to a person's machine.
+
 import type { Context } from '../context.ts'
+import type { WorkerInfo } from './queue.ts'
 import type { Schedule, ScheduledWork, ScheduleOptions } from './schedules.ts'
 import { clusterOf } from './store.ts'
 import type { Worker, WorkerOptions } from './worker.ts'
@@ -16,7 +23,7 @@ export function clusterMethods(context: Context) {
     /** Who is running what. */
     async workers(): Promise<WorkerInfo[]> {
       const store = await clusterOf(context)
-      return (await import('../../cluster/queue.ts')).listWorkers(store)
+      return (await import('./queue.ts')).listWorkers(store)
     },
     /** Has workers start this work again and again, each time on the files as they are now. Replaces one of that name. */
     addSchedule: async (name: string, work: ScheduledWork, options: ScheduleOptions): Promise<Schedule> =>

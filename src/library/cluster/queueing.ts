@@ -1,6 +1,5 @@
 // A run's way to the workers.
 import { chooseAgent } from '../../agent/prepare.ts'
-import { depart, departureOf } from '../../cluster/files.ts'
 import { BatonError } from '../../kernel/errors.ts'
 import type { Departure, Settings } from '../../kernel/settings.ts'
 import type { TaskRecord } from '../../kernel/task-state.ts'
@@ -12,6 +11,7 @@ import { nestedRepository, removeWorktree, saveWorktree } from '../../workspace/
 import type { Context } from '../context.ts'
 import type { Detachment } from '../detach.ts'
 import type { Assembly } from '../services.ts'
+import { depart, departureOf } from './files.ts'
 import { clusterOf } from './store.ts'
 
 /** `holder` is whom the database keeps the files for. */
@@ -43,7 +43,7 @@ export async function planQueueing(context: Context, services: Assembly, holder 
     async go() {
       // They would be stale if the run came back.
       for (const tree of left) await removeWorktree(await openGit(services), tree)
-      const { enqueue, withQueue } = await import('../../cluster/queue.ts')
+      const { enqueue, withQueue } = await import('./queue.ts')
       await withQueue(store, (boss) => enqueue(store, boss, services.run, settings.limits)).catch((error) => {
         throw new BatonError('store', `${error.message} ${services.run} is stored, and a worker will find it.`)
       })

@@ -1,7 +1,6 @@
 // What a run did on workers, brought to a person's machine. There it looks like a worktree of the run's root.
 import { existsSync } from 'node:fs'
 import { deliveryOf, type Worktree } from '../../agent/worktree-fact.ts'
-import { departureOf, fetchLayers, refsOf, WORKSPACE } from '../../cluster/files.ts'
 import { BatonError } from '../../kernel/errors.ts'
 import type { Run } from '../../kernel/run.ts'
 import type { Settings } from '../../kernel/settings.ts'
@@ -13,6 +12,7 @@ import { type Git, openGit } from '../../workspace/git/index.ts'
 import type { Context } from '../context.ts'
 import type { Assembly } from '../services.ts'
 import { workspaceAt } from '../settings.ts'
+import { departureOf, fetchLayers, refsOf, WORKSPACE } from './files.ts'
 import { clusterOf } from './store.ts'
 
 /** The folder that a run was queued from or, on a machine without it, the one that the caller has named. */

@@ -1,6 +1,5 @@
 // Work that starts again and again, on pg-boss's cron.
 import type { JobWithMetadata, PgBoss, Schedule as StoredSchedule } from 'pg-boss'
-import { enqueue, FIRINGS, withQueue } from '../../cluster/queue.ts'
 import { BatonError, messageOf, unknown } from '../../kernel/errors.ts'
 import type { Blueprint } from '../../kernel/kind.ts'
 import { Run } from '../../kernel/run.ts'
@@ -15,6 +14,7 @@ import type { GoalOptions } from '../goals.ts'
 import { findRun } from '../inspect.ts'
 import { closingOnError, draft, plan, type RunOptions } from '../start.ts'
 import { isLive, summariseRun } from '../summary.ts'
+import { enqueue, FIRINGS, withQueue } from './queue.ts'
 import { planQueueing } from './queueing.ts'
 import { clusterOf } from './store.ts'
 

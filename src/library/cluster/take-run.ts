@@ -1,15 +1,15 @@
 // What a worker does with a run that the queue has given it.
 import type { JobWithMetadata, PgBoss } from 'pg-boss'
-import type { Machine } from '../../cluster/ceiling.ts'
-import { checkoutFolder } from '../../cluster/checkout.ts'
-import { enqueue, type RunJob } from '../../cluster/queue.ts'
 import { Run } from '../../kernel/run.ts'
 import type { PostgresStore } from '../../store/postgres.ts'
 import { dueFrom } from '../../store/postgres-lease.ts'
 import type { Context } from '../context.ts'
 import { findRun } from '../inspect.ts'
 import { work } from '../ownership.ts'
+import type { Machine } from './ceiling.ts'
+import { checkoutFolder } from './checkout.ts'
 import { checkoutServices } from './checkout-services.ts'
+import { enqueue, type RunJob } from './queue.ts'
 
 /** What all of one worker's slots share. */
 export interface Station {

@@ -1,9 +1,9 @@
 // The queue. pg-boss gives each run to one worker at a time, hears its heartbeats, and gives the run to another when
 // they stop. A job says only "look at this run": the log says what there is to do, so one job too many is harmless.
 import { type ConstructorOptions, PgBoss, type SendOptions } from 'pg-boss'
-import type { Limits } from '../kernel/limits.ts'
-import type { SandboxMode } from '../kernel/scope.ts'
-import type { PostgresStore } from '../store/postgres.ts'
+import type { Limits } from '../../kernel/limits.ts'
+import type { SandboxMode } from '../../kernel/scope.ts'
+import type { PostgresStore } from '../../store/postgres.ts'
 
 export const RUNS = 'runs'
 export const FIRINGS = 'firings'
