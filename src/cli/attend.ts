@@ -5,6 +5,7 @@ import { EXIT, exitCodeOf } from './exit.ts'
 import { openBaton } from './library.ts'
 import { runOptions, type StartFlags } from './options.ts'
 import { print, printJson } from './output.ts'
+import { optimiseLess } from './tuning.ts'
 import { repeat } from './view/follow.ts'
 import { dim, type Line, rowsOf, surfaceOf, toned } from './view/line.ts'
 import { isNews, NEWS, plainDisplay } from './view/progress.ts'
@@ -71,4 +72,10 @@ export async function attend(handle: RunHandle, flags: StartFlags): Promise<void
   if (flags.json) printJson(await handle.result)
   else if (run.result !== null) print(resultText(run))
   surface.write([...(surface.redraws && run.result !== null ? [[]] : []), ...closing(run, surface.width)])
+}
+
+/** For a run that may have a script, whose interpreter costs more to optimise than it saves. */
+export function attendScript(handle: RunHandle, flags: StartFlags): Promise<void> {
+  optimiseLess()
+  return attend(handle, flags)
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { RunOptions } from '../library/start.ts'
+import type { RunOptions } from '../library/plan.ts'
 
 export interface CommonFlags {
   json?: boolean

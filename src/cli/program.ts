@@ -8,7 +8,7 @@ import { doctorCommands } from './commands/doctor.ts'
 import { goalCommands } from './commands/goals.ts'
 import { inspectCommands } from './commands/inspect.ts'
 import { protocolCommands } from './commands/protocols.ts'
-import { runCommands } from './commands/run.ts'
+import { resumeCommands, runCommands } from './commands/run.ts'
 import { setupCommands } from './commands/setup.ts'
 import { uiCommands } from './commands/ui.ts'
 import { workflowCommands } from './commands/workflows.ts'
@@ -17,7 +17,7 @@ import { worktreeCommands } from './commands/worktrees.ts'
 const GROUPS = {
   'Start:': [demoCommands, runCommands, chatCommands, goalCommands, workflowCommands],
   'Look:': [inspectCommands, uiCommands],
-  'Steer:': [controlCommands],
+  'Steer:': [resumeCommands, controlCommands],
   'Take the changes:': [worktreeCommands],
   'Set up:': [doctorCommands, setupCommands],
   'Serve:': [protocolCommands, clusterCommands],

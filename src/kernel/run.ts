@@ -15,9 +15,9 @@
 import { overBudget } from './budget.ts'
 import { BatonError, messageOf } from './errors.ts'
 import type { Event } from './events.ts'
-import { Journal } from './journal.ts'
+import { GroupCommit } from './group-commit.ts'
 import type { Blueprint, Kind, Kinds } from './kind.ts'
-import { carryOut } from './mailbox.ts'
+import { Mailbox } from './mailbox.ts'
 import { Observers } from './observers.ts'
 import { readSnapshot, type Snapshot } from './replay.ts'
 import { firstRecord, type RunRecord } from './run-state.ts'
@@ -43,6 +43,7 @@ export interface Presence {
 export class Run {
   readonly tree: Tree
   readonly scheduler: Scheduler
+  readonly mailbox: Mailbox
   readonly observers = new Observers()
   readonly presence: Presence = { attended: false, chatting: false }
   slots = new Slots<Task>(0)
@@ -50,18 +51,12 @@ export class Run {
   /** Why the store stopped taking this owner's writes. What is in memory may then be ahead of the log. */
   broken?: BatonError
 
-  readonly #store: Store
   readonly #lease: Lease
-  readonly #journal: Journal
+  readonly #commits: GroupCommit
   #pause?: Pause
-  /** Requests to pause stay in the mailbox until the run closes, so that the next owner obeys them if this one dies. */
-  readonly #pauses = new Set<number>()
   #leaving = false
-  /** Mail that comes before the kinds are known, or once the run is closing, stays in the mailbox. */
-  #takesMail = false
   /** When, on the monotonic clock, the run would have begun had it never stopped. Unset while it does no work. */
   #origin?: number
-  #reading: Promise<void> = Promise.resolve()
 
   /** Stores a new run, which nobody owns and nothing starts. */
   static async create(store: Store, id: string, settings: Settings, root: Blueprint): Promise<void> {
@@ -85,9 +80,8 @@ export class Run {
   }
 
   private constructor(store: Store, lease: Lease, snapshot: Snapshot) {
-    this.#store = store
     this.#lease = lease
-    this.#journal = new Journal(lease, snapshot.run, {
+    this.#commits = new GroupCommit(lease, snapshot.run, {
       committed: (events) => {
         for (const event of events) this.observers.emit(event)
       },
@@ -98,12 +92,13 @@ export class Run {
     })
     this.tree = new Tree(snapshot, {
       append: (event, task) => {
-        this.#journal.add(event)
-        if (task) this.#journal.touch(task)
+        this.#commits.add(event)
+        if (task) this.#commits.touch(task)
       },
-      read: (task) => this.#journal.settle().then(() => store.events(this.id, { task })),
+      read: (task) => this.#commits.settle().then(() => store.events(this.id, { task })),
     })
     this.scheduler = new Scheduler(this)
+    this.mailbox = new Mailbox(this, store, this.#commits)
   }
 
   get id(): string {
@@ -134,7 +129,7 @@ export class Run {
       this.pause({ code: 'infra', message })
     }
     // Mail comes first, so that what a person stopped while nobody owned the run never starts.
-    await this.readMail()
+    await this.mailbox.read()
     if (this.presence.chatting) await this.#reopenRoot()
     this.#origin = performance.now() - liveMs
     for (const { id } of this.tree.all()) this.scheduler.wake(id)
@@ -151,7 +146,7 @@ export class Run {
   async tend(kinds: Kinds, queueWith?: Settings): Promise<void> {
     this.#begin(kinds, queueWith ?? this.settings)
     if (queueWith) this.tree.writeRun({ type: 'run.queued' })
-    await this.readMail()
+    await this.mailbox.read()
     await this.#close(false)
   }
 
@@ -186,7 +181,7 @@ export class Run {
   }
 
   commit(): Promise<void> {
-    return this.#journal.commit()
+    return this.#commits.commit()
   }
 
   /** Why a task may start no further request, if that is so. */
@@ -196,7 +191,7 @@ export class Run {
 
   show(record: TaskRecord, text: string, waiting: boolean): void {
     record.activity = { text, waiting }
-    this.#journal.touch(record)
+    this.#commits.touch(record)
     this.observers.emit({ type: 'activity', task: record.id, text, waiting })
   }
 
@@ -206,29 +201,13 @@ export class Run {
     return kind
   }
 
-  /** Carries out the commands that wait in the mailbox, one reading at a time. */
-  readMail(): Promise<void> {
-    if (!this.#takesMail) return this.#reading
-    const read = async () => {
-      const mail = await this.#store.mail(this.id)
-      for (const { id, command } of mail) {
-        await carryOut(this, command, id)
-        if (command.type === 'pause') this.#pauses.add(id)
-        else this.#journal.handle(id)
-      }
-      await this.#journal.settle()
-    }
-    this.#reading = this.#reading.then(read).catch((error) => this.stall(error))
-    return this.#reading
-  }
-
   get #liveMs(): number {
     return this.#origin === undefined ? this.record.liveMs : Math.round(performance.now() - this.#origin)
   }
 
   #begin(kinds: Kinds, settings: Settings): void {
     this.kinds = kinds
-    this.#takesMail = true
+    this.mailbox.open()
     if (this.record.state === 'open') this.tree.writeRun({ type: 'run.lost' })
     if (JSON.stringify(settings) !== JSON.stringify(this.settings))
       this.tree.writeRun({ type: 'run.configured', settings })
@@ -245,26 +224,26 @@ export class Run {
     const { budgetTimeMs } = this.settings
     const late = budgetTimeMs !== null && this.#liveMs >= budgetTimeMs && overBudget(this.record, this.#liveMs)
     if (late) this.pause(late)
-    void this.readMail()
+    void this.mailbox.read()
   }
 
   async #quiet(): Promise<void> {
     do {
       await this.scheduler.settled()
-      await this.#reading
+      await this.mailbox.settled()
     } while (this.scheduler.busy)
   }
 
   async #close(worked: boolean): Promise<void> {
-    this.#takesMail = false
+    this.mailbox.close()
     await this.#quiet()
     const pause = this.record.unfinished ? this.#pause : undefined
     if (worked || pause) this.tree.writeRun({ type: 'run.closed', liveMs: this.#liveMs, pause })
     if (this.#leaving && this.record.unfinished && !pause) this.tree.writeRun({ type: 'run.queued' })
-    for (const mail of this.#pauses) this.#journal.handle(mail)
+    this.mailbox.clearPauses()
     this.#origin = undefined
     // A failure to write has been kept as `broken`, and a lease that cannot be released ends with this process.
-    await this.#journal.settle().catch(() => {})
+    await this.#commits.settle().catch(() => {})
     await this.release().catch(() => {})
   }
 }

@@ -1,11 +1,10 @@
 import { definitionWarnings } from '../agent/definitions/index.ts'
 import { billingOf, chooseAgent } from '../agent/prepare.ts'
-import type { LoadedConfig } from '../config/load.ts'
 import type { Announcement } from './handle.ts'
 import type { Assembly } from './services.ts'
 
 /** Says who pays and up to what, having made sure that they can. */
-export async function announce(services: Assembly, loaded: LoadedConfig, spent = 0): Promise<Announcement> {
+export async function announce(services: Assembly, spent = 0): Promise<Announcement> {
   const provider = await services.provider((await chooseAgent(services)).providerName)
   await provider.check?.(services, undefined)
   // A server that cannot be reached is better refused now than found in the middle of the work.
@@ -22,6 +21,6 @@ export async function announce(services: Assembly, loaded: LoadedConfig, spent =
   return {
     banner,
     contextWindow,
-    warnings: [...loaded.warnings, ...(await definitionWarnings(services)), ...services.workspace.warnings()],
+    warnings: [...services.warnings, ...(await definitionWarnings(services)), ...services.workspace.warnings()],
   }
 }

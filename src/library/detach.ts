@@ -4,6 +4,8 @@ import type { Run } from '../kernel/run.ts'
 import type { Settings } from '../kernel/settings.ts'
 import { hasCluster } from './cluster/store.ts'
 import type { Context } from './context.ts'
+import { type Announcement, handleOf, type RunHandle } from './handle.ts'
+import { summary } from './inspect.ts'
 import type { Assembly } from './services.ts'
 
 /** A run's way into another process. The first two send ahead what it will need, and give the settings to store. */
@@ -29,4 +31,16 @@ export async function planDetach(context: Context, services: Assembly): Promise<
   const settings = async () => services.settings
   const go = async () => (await import('./background.ts')).startOwner(context, services)
   return { create: settings, resume: settings, go }
+}
+
+/** Hands a stored run to another process, and gives its handle. */
+export async function runElsewhere(
+  context: Context,
+  services: Assembly,
+  announcement: Announcement,
+  detach: Detachment,
+): Promise<RunHandle> {
+  await detach.go()
+  await services.close()
+  return handleOf(context, await summary(context, services.run), announcement)
 }

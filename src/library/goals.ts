@@ -6,7 +6,8 @@ import type { Context } from './context.ts'
 import { controls } from './controls.ts'
 import type { RunHandle } from './handle.ts'
 import { status } from './inspect.ts'
-import type { RunOptions } from './start.ts'
+import type { RunOptions } from './plan.ts'
+import { startRun } from './runs.ts'
 import type { TaskSummary } from './summary.ts'
 
 export { spendByRole } from '../goals/facts.ts'
@@ -30,7 +31,7 @@ export function goalMethods(context: Context) {
     async goal(objective: string, options: GoalOptions & RunOptions = {}): Promise<RunHandle> {
       const { checks, protect, verifiers, plan, maxRounds, ...rest } = options
       const request = { objective, checks, protect, verifiers, plan, maxRounds }
-      return (await import('./start.ts')).start(context, 'goal', request, rest)
+      return startRun(context, 'goal', request, rest)
     },
     /** The goal of a chat, or of any run that this process is working on, with a person's authority over it. */
     goalOf: (run: string) => goalControls(context, run),

@@ -13,8 +13,10 @@ import type { ScriptSource } from '../workflows/script/find.ts'
 import type { Context } from './context.ts'
 import { controls } from './controls.ts'
 import { findRun, findTask, list, runOf, status } from './inspect.ts'
+import { planRun } from './plan.ts'
+import type { ResumeOptions } from './resume.ts'
+import { runMethods, startRun } from './runs.ts'
 import { isLive, type RunSummary, summariseRun } from './summary.ts'
-import { settingsFor, type WorkflowResumeOptions, workflowMethods } from './workflows.ts'
 import { worktreeMethods } from './worktrees.ts'
 
 export { SCRIPT_GUIDE } from '../workflows/guide.ts'
@@ -27,7 +29,7 @@ const DAY_MS = 86_400_000
 export type Guest = Awaited<ReturnType<typeof guestOf>>
 
 export async function guestOf(context: Context, flags: Flags) {
-  const ceiling = async () => (await settingsFor(context, flags)).settings
+  const ceiling = async () => (await planRun(context, flags)).settings
   const { cwd, limits } = await ceiling()
   const control = controls(context)
   const isHere = (folder: string) => path.join(folder, path.sep).startsWith(path.join(cwd, path.sep))
@@ -73,10 +75,9 @@ export async function guestOf(context: Context, flags: Flags) {
   }
 
   const begin = (kind: string, request: unknown) =>
-    admit(async () => {
-      const { start } = await import('./start.ts')
-      return start(context, kind, request, { ...flags, id: PREFIX + randomBytes(4).toString('hex'), detach: true })
-    })
+    admit(() =>
+      startRun(context, kind, request, { ...flags, id: PREFIX + randomBytes(4).toString('hex'), detach: true }),
+    )
 
   return {
     limits,
@@ -94,10 +95,10 @@ export async function guestOf(context: Context, flags: Flags) {
     send: (task: string, text: string) => steerable(task).then(() => control.send(task, text)),
     answer: (task: string, value: Json) => steerable(task).then(() => control.answer(task, value)),
     cancel: (task: string) => own(task).then(() => control.cancel(task)),
-    async resume(run: string, order: Pick<WorkflowResumeOptions, 'script' | 'retryFailed'>): Promise<void> {
+    async resume(run: string, order: Pick<ResumeOptions, 'script' | 'retryFailed'>): Promise<void> {
       const { record, owned } = await steerable(run)
       if (needsPerson(record)) throw denied(`Only a person can resume ${run}. ${record.pause?.message}`)
-      if (!owned) await admit(() => workflowMethods(context).resume(run, { ...order, detach: true }))
+      if (!owned) await admit(() => runMethods(context).resume(run, { ...order, detach: true }))
       else if (order.script || order.retryFailed)
         throw new BatonError('owned', `${run} is still at work. Wait until it has ended or stopped.`)
     },

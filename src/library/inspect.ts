@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { BatonError, unknown } from '../kernel/errors.ts'
 import type { Event } from '../kernel/events.ts'
 import { foldRun, readSnapshot } from '../kernel/replay.ts'
-import type { RunRecord } from '../kernel/run-state.ts'
 import type { Store, StoredRun } from '../kernel/store.ts'
 import { NO_USAGE } from '../kernel/values.ts'
 import { refusals } from '../store/rows.ts'
@@ -29,7 +28,9 @@ export const runOf = (task: string): string => task.split('.')[0] ?? task
 
 const recordOf = async (store: Store, { id, record }: StoredRun) => record ?? foldRun(id, await store.events(id)).run
 
-export async function findRun(store: Store, id: string): Promise<{ record: RunRecord; owned: boolean }> {
+export type FoundRun = Required<Omit<StoredRun, 'id'>>
+
+export async function findRun(store: Store, id: string): Promise<FoundRun> {
   const stored = await store.run(id)
   if (!stored) throw refusals.missing(id)
   return { record: await recordOf(store, stored), owned: stored.owned }

@@ -3,7 +3,9 @@ import { BatonError } from '../kernel/errors.ts'
 import { type Presence, Run } from '../kernel/run.ts'
 import type { Settings } from '../kernel/settings.ts'
 import type { Context } from './context.ts'
+import { type Announcement, handleOf, type RunHandle } from './handle.ts'
 import { findRun } from './inspect.ts'
+import type { RunOptions } from './plan.ts'
 import { type Assembly, assemble } from './services.ts'
 import { type RunSummary, summariseRun } from './summary.ts'
 import { observeWithTraces } from './traces.ts'
@@ -35,10 +37,22 @@ export function work(
   return done
 }
 
+/** Sets to work on a run that this process has claimed, and gives its handle. */
+export function runHere(
+  context: Context,
+  run: Run,
+  services: Assembly,
+  announcement: Announcement,
+  { chatting = false, attended = chatting }: RunOptions,
+): RunHandle {
+  const done = work(context, run, services, { attended, chatting })
+  return handleOf(context, summariseRun(run.record, true), announcement, { run, done })
+}
+
 /** The parts of a stored run, for acting on it without working on it. The caller closes them. */
 async function servicesOf(context: Context, id: string): Promise<Assembly> {
   const { settings } = (await findRun(await context.store(), id)).record
-  return assemble(context, id, settings, await loadConfig(context.home, settings.cwd))
+  return assemble(context, id, { ...(await loadConfig(context.home, settings.cwd)), settings })
 }
 
 /** Carries out the mail of a run that has no owner. If it has just got one, that one does it. */

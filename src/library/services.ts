@@ -2,11 +2,9 @@ import { agents } from '../agent/index.ts'
 import type { Provider } from '../agent/provider.ts'
 import type { Family, FamilyFactory, Services } from '../agent/services.ts'
 import type { Tool } from '../agent/tool.ts'
-import type { LoadedConfig } from '../config/load.ts'
 import { goals } from '../goals/index.ts'
 import { jobs } from '../jobs/index.ts'
 import { BatonError, unknown } from '../kernel/errors.ts'
-import type { Settings } from '../kernel/settings.ts'
 import { createModels } from '../models/index.ts'
 import { KEY_VARIABLES } from '../models/keys.ts'
 import { subagents } from '../subagents/index.ts'
@@ -15,6 +13,7 @@ import { workflows } from '../workflows/index.ts'
 import { createWorkspace } from '../workspace/index.ts'
 import type { WorkspaceOptions } from '../workspace/site.ts'
 import type { Context } from './context.ts'
+import type { Plan } from './plan.ts'
 
 /** Their order is the order of the tools that models see. */
 const FAMILIES = [agents, subagents, jobs, workflows, goals, vendors]
@@ -23,6 +22,8 @@ const FAMILIES = [agents, subagents, jobs, workflows, goals, vendors]
 const OWN_LOGINS = /^(BATON_DATABASE_URL|OTEL_EXPORTER_OTLP_(\w+_)?(HEADERS|CLIENT_KEY))$/
 
 export interface Assembly extends Services {
+  /** What the config asked for and was not given. */
+  warnings: string[]
   close(): Promise<void>
 }
 
@@ -30,8 +31,7 @@ export interface Assembly extends Services {
 export function assemble(
   { home, env: whole, options }: Context,
   run: string,
-  settings: Settings,
-  { config, trusted }: LoadedConfig,
+  { settings, config, trusted, warnings }: Plan,
   { more = [], ...site }: { more?: FamilyFactory[] } & Pick<WorkspaceOptions, 'folder' | 'sealed'> = {},
 ): Assembly {
   const env = Object.fromEntries(Object.entries(whole).filter(([name]) => !OWN_LOGINS.test(name)))
@@ -41,7 +41,13 @@ export function assemble(
   const makerOf = (name: string) => makers.get(name) ?? makers.get(name.slice(0, name.indexOf(':') + 1))
 
   const services: Assembly = {
-    ...{ run, home, env, settings, config, trusted },
+    run,
+    home,
+    env,
+    settings,
+    config,
+    trusted,
+    warnings,
     models: createModels({ settings, config, env, model }),
     workspace: createWorkspace({ settings, home, run, env, secrets: KEY_VARIABLES, ...site }),
     kinds: {},
@@ -73,6 +79,16 @@ export function assemble(
   const makers = new Map(families.flatMap(({ providers = {} }) => Object.entries(providers)))
   Object.assign(services.kinds, ...families.map(({ kinds }) => kinds))
   return services
+}
+
+/** Closes the services if `use` throws. Otherwise they belong to whoever `use` has handed them to. */
+export async function closingOnError<T>(services: Assembly, use: () => Promise<T>): Promise<T> {
+  try {
+    return await use()
+  } catch (error) {
+    await services.close()
+    throw error
+  }
 }
 
 async function toolsOf(families: Family[]): Promise<Tool[]> {

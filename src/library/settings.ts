@@ -8,9 +8,9 @@ import { LIMITS } from '../kernel/limits.ts'
 import type { Settings } from '../kernel/settings.ts'
 import { chooseModel } from '../models/index.ts'
 
-type Parsed = ReturnType<typeof flagsSchema.parse>
+export type ParsedFlags = ReturnType<typeof flagsSchema.parse>
 
-export function parseFlags(flags: Flags): Parsed {
+export function parseFlags(flags: Flags): ParsedFlags {
   const { data, error } = flagsSchema.safeParse(flags, { jitless: true })
   if (data) return data
   const { path, message } = error.issues[0] ?? { path: [], message: error.message }
@@ -25,7 +25,7 @@ export function workspaceAt(folder: string, remedy = 'Give one with -C.'): strin
 }
 
 /** A flag goes before the environment, and that before the config. */
-export function newSettings(cwd: string, flags: Parsed, config: Config, env: NodeJS.ProcessEnv): Settings {
+export function newSettings(cwd: string, flags: ParsedFlags, config: Config, env: NodeJS.ProcessEnv): Settings {
   const configured = overlay({ ...DEFAULTS, cwd, limits: LIMITS }, parseFlags(config), config, env)
   const model = env.BATON_MODEL || configured.model || chooseModel(env)
   const settings = overlay({ ...configured, needsPrice: undefined }, { model, ...given(flags) }, config, env)
@@ -33,7 +33,7 @@ export function newSettings(cwd: string, flags: Parsed, config: Config, env: Nod
 }
 
 /** What a run stored, with the flags that a person has given since, and the config's limits as they now are. */
-export function overlay(stored: Settings, flags: Parsed, config: Config, env: NodeJS.ProcessEnv): Settings {
+export function overlay(stored: Settings, flags: ParsedFlags, config: Config, env: NodeJS.ProcessEnv): Settings {
   const { budgetTime, ...rest } = flags
   const moved = flags.model !== undefined && providerOf(flags.model) !== providerOf(stored.model)
   return {

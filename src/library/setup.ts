@@ -17,10 +17,14 @@ export interface TrustReport {
   files: string[]
 }
 
-export function setupMethods({ home, cwd: here }: Context) {
+export function setupMethods(context: Context) {
+  const { home, cwd: here } = context
   const workspace = async (cwd = '.') => (await import('./settings.ts')).workspaceAt(path.resolve(here, cwd))
 
   return {
+    /** What is set up and what is missing. It makes no model request. */
+    doctor: async () => (await import('./doctor.ts')).diagnose(context),
+
     /** The agent types that a run in this workspace can name. */
     async agents({ cwd }: { cwd?: string } = {}): Promise<AgentTypes> {
       const { loadDefinitions } = await import('../agent/definitions/index.ts')

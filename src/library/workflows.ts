@@ -1,4 +1,3 @@
-import path from 'node:path'
 import { BatonError } from '../kernel/errors.ts'
 import { packageFile } from '../kernel/package.ts'
 import type { Json } from '../kernel/values.ts'
@@ -8,8 +7,8 @@ import type { SavedWorkflow, ScriptSource } from '../workflows/script/find.ts'
 import { startChild } from './child.ts'
 import type { Context } from './context.ts'
 import type { RunHandle } from './handle.ts'
-import { summary } from './inspect.ts'
-import type { ResumeOptions, RunOptions } from './start.ts'
+import type { RunOptions } from './plan.ts'
+import { expectScript, startRun } from './runs.ts'
 
 export { readArgs } from '../workflows/args.ts'
 export type { DryRun, SavedWorkflow }
@@ -26,13 +25,6 @@ export interface RalphOptions extends RunOptions {
   maxRounds?: number | string
 }
 
-export interface WorkflowResumeOptions extends ResumeOptions {
-  /** An edited script, which takes over every saved answer that still holds. */
-  script?: ScriptSource
-  /** Makes the calls that failed again. */
-  retryFailed?: boolean
-}
-
 export function workflowMethods(context: Context) {
   const requestFor = (source: ScriptSource, args?: Json): WorkflowRequest => ({ source, args, folder: context.cwd })
 
@@ -43,9 +35,9 @@ export function workflowMethods(context: Context) {
     source: ScriptSource,
     { args, dryRun, ...options }: WorkflowOptions & { dryRun?: boolean } = {},
   ) {
-    if (!options.detach) (await import('../workflows/vm/thread.ts')).warmUp()
+    await expectScript(options)
     if (dryRun) return rehearse(context, requestFor(source, args), options)
-    return (await import('./start.ts')).start(context, 'workflow', requestFor(source, args), options)
+    return startRun(context, 'workflow', requestFor(source, args), options)
   }
 
   return {
@@ -72,39 +64,16 @@ export function workflowMethods(context: Context) {
     /** The saved workflows, nearest first, with the files that cannot be loaded. */
     async workflows(): Promise<SavedWorkflow[]> {
       const { savedWorkflows } = await import('../workflows/script/find.ts')
-      const { cwd, limits } = (await settingsFor(context, {})).settings
+      const { cwd, limits } = (await (await import('./plan.ts')).planRun(context, {})).settings
       return savedWorkflows({ home: context.home, cwd, limits })
-    },
-
-    /** Carries on with a run that is paused or interrupted. A finished one gives its result and costs nothing. */
-    async resume(run: string, { script, retryFailed, ...options }: WorkflowResumeOptions = {}): Promise<RunHandle> {
-      const { kind } = await summary(context, run)
-      const ordered = script !== undefined || retryFailed
-      if (ordered && kind !== 'workflow')
-        throw new BatonError(
-          'invalid',
-          `--script and --retry-failed are for workflows, and ${run} is a run of the kind ${kind}. To tell it something: baton send ${run} TEXT`,
-        )
-      if (kind === 'workflow' && !options.detach) (await import('../workflows/vm/thread.ts')).warmUp()
-      const { resume } = await import('./start.ts')
-      if (!ordered) return resume(context, run, options)
-      const { prepareOrder } = await import('../workflows/prepare.ts')
-      const edited = script === undefined ? undefined : requestFor(script)
-      return resume(context, run, options, (services) => prepareOrder(services, retryFailed || undefined, edited))
     },
   }
 }
 
-/** What a run would start with, for work that stores none. */
-export async function settingsFor({ home, cwd: base, env }: Context, options: RunOptions) {
-  const { newSettings, parseFlags, workspaceAt } = await import('./settings.ts')
-  const cwd = workspaceAt(path.resolve(base, options.cwd ?? '.'))
-  const loaded = await (await import('../config/load.ts')).loadConfig(home, cwd)
-  return { settings: newSettings(cwd, parseFlags(options), loaded.config, env), loaded }
-}
-
 async function rehearse(context: Context, request: WorkflowRequest, options: RunOptions): Promise<DryRun> {
-  const { settings, loaded } = await settingsFor(context, options)
-  const services = (await import('./services.ts')).assemble(context, 'dry-run', settings, loaded)
-  return (await import('../workflows/dry-run.ts')).dryRun(services, request).finally(services.close)
+  const { planRun } = await import('./plan.ts')
+  const { assemble } = await import('./services.ts')
+  const { dryRun } = await import('../workflows/dry-run.ts')
+  const services = assemble(context, 'dry-run', await planRun(context, options))
+  return dryRun(services, request).finally(services.close)
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { Finding } from '../../library/diagnosis.ts'
+import type { Finding } from '../../library/doctor.ts'
 import { EXIT } from '../exit.ts'
 import { openBaton } from '../library.ts'
 import { type CommonFlags, withCommonFlags } from '../options.ts'

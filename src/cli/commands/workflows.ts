@@ -1,8 +1,7 @@
 import type { Command } from 'commander'
-import type { RunHandle } from '../../library/handle.ts'
 import { plural } from '../../library/words.ts'
 import { type DryRun, readArgs, type SavedWorkflow } from '../../library/workflows.ts'
-import { attend } from '../attend.ts'
+import { attendScript } from '../attend.ts'
 import { EXIT } from '../exit.ts'
 import { openBaton } from '../library.ts'
 import {
@@ -12,11 +11,9 @@ import {
   runOptions,
   type StartFlags,
   withCommonFlags,
-  withResumeFlags,
   withStartFlags,
 } from '../options.ts'
 import { print, printError, printJson } from '../output.ts'
-import { optimiseLess } from '../tuning.ts'
 
 const SHOWN = 10
 
@@ -49,27 +46,12 @@ export function workflowCommands(program: Command): void {
     await attendScript(await openBaton(flags.C).ralph(objective, { ...runOptions(flags), checks: check }), flags)
   })
 
-  const resume = program
-    .command('resume')
-    .summary('carry on with a paused or interrupted run')
-    .argument('<run>')
-    .option('--script <file|name>', 'go on with an edited workflow, reusing every answer that still holds')
-    .option('--retry-failed', 'make a workflow’s failed calls again, even if it has finished')
-  withResumeFlags(resume).action(async (run: string, flags: StartFlags) =>
-    attendScript(await openBaton(flags.C).resume(run, runOptions(flags)), flags),
-  )
-
   withCommonFlags(program.command('workflows'))
     .description('list the saved workflows')
     .action(async ({ json, C }: CommonFlags) => {
       const saved = await openBaton(C).workflows()
       return json ? printJson(saved) : print(saved.map(describeSaved).join('\n\n'))
     })
-}
-
-function attendScript(handle: RunHandle, flags: StartFlags): Promise<void> {
-  optimiseLess()
-  return attend(handle, flags)
 }
 
 function describeSaved({ name, file, builtIn, description, whenToUse, problem }: SavedWorkflow): string {

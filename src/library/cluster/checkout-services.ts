@@ -43,13 +43,18 @@ export function checkoutServices(
     aroundChange: (task, work, _file, into = task.record) => checkout.aroundChange(own, task, work, into),
   })
   const sealed = machine.sandbox !== 'full-access'
-  const services = assemble({ ...context, env }, run.id, settings, loaded, { more: [checkpoints], folder, sealed })
+  const services = assemble(
+    { ...context, env },
+    run.id,
+    { ...loaded, settings },
+    { more: [checkpoints], folder, sealed },
+  )
   const closing = new AbortController()
 
   async function prepare(): Promise<void> {
     await run.commit()
     await checkout.open(services)
-    const told = await announce(services, loaded)
+    const told = await announce(services)
     closing.signal.throwIfAborted()
     await writeToRoot(run, { type: 'said', level: 'info', text: `On the worker ${name}: ${told.banner}` })
     for (const text of told.warnings) await writeToRoot(run, { type: 'said', level: 'warning', text })

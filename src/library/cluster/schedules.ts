@@ -12,7 +12,9 @@ import type { Context } from '../context.ts'
 import { refuseOwnParts } from '../detach.ts'
 import type { GoalOptions } from '../goals.ts'
 import { findRun } from '../inspect.ts'
-import { closingOnError, draft, plan, type RunOptions } from '../start.ts'
+import { planRun, type RunOptions } from '../plan.ts'
+import { assemble, closingOnError } from '../services.ts'
+import { prepareRoot } from '../start.ts'
 import { isLive, summariseRun } from '../summary.ts'
 import { enqueue, FIRINGS, withQueue } from './queue.ts'
 import { planQueueing } from './queueing.ts'
@@ -72,10 +74,10 @@ export async function addSchedule(
 
   return withQueue(store, async (boss) => {
     checkTimes(boss, cron, tz)
-    const { services, loaded } = await plan(context, name, options)
+    const services = assemble(context, name, await planRun(context, options))
     const template = await closingOnError(services, async (): Promise<Template> => {
       const queueing = await planQueueing(context, services, holderOf(name))
-      const { root } = await draft(services, loaded, ...requestFor(context, work))
+      const { root } = await prepareRoot(services, ...requestFor(context, work))
       return { root, settings: await queueing.create(root) }
     })
     await services.close()

@@ -4,17 +4,17 @@ import type { RunRecord } from './run-state.ts'
 import type { Lease } from './store.ts'
 import type { TaskRecord } from './task-state.ts'
 
-export interface JournalHooks {
+interface Hooks {
   committed(events: readonly Event[]): void
   /** Called once. Nothing is written afterwards, so the store keeps a prefix of the log. */
   failed(error: BatonError): void
 }
 
-/** Group commit: all that is added in one tick is stored by one durable commit, and so is stored together. */
-export class Journal {
+/** All that is added in one tick is stored by one durable commit, and so is stored together. */
+export class GroupCommit {
   readonly #lease: Lease
   readonly #run: RunRecord
-  readonly #hooks: JournalHooks
+  readonly #hooks: Hooks
   #events: Event[] = []
   #tasks = new Set<TaskRecord>()
   #handled: number[] = []
@@ -23,7 +23,7 @@ export class Journal {
   #last: Promise<void> = Promise.resolve()
   #failure?: BatonError
 
-  constructor(lease: Lease, run: RunRecord, hooks: JournalHooks) {
+  constructor(lease: Lease, run: RunRecord, hooks: Hooks) {
     this.#lease = lease
     this.#run = run
     this.#hooks = hooks
@@ -39,7 +39,7 @@ export class Journal {
     this.#tasks.add(task)
   }
 
-  handle(mail: number): void {
+  removeMail(mail: number): void {
     this.#handled.push(mail)
     this.#schedule()
   }
