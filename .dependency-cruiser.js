@@ -3,6 +3,7 @@ const LAYERS = [
   ['cli'],
   ['mcp', 'acp', 'dashboard'],
   ['index.ts'],
+  ['cluster'],
   ['library'],
   ['subagents', 'jobs', 'workflows', 'goals', 'vendors', 'traces'],
   ['agent'],
@@ -11,6 +12,9 @@ const LAYERS = [
   ['kernel'],
 ]
 
+// The one exception: the library hands a queued run to the cluster, which is built on the library.
+const UPWARDS = { library: ['cluster'] }
+
 const anyOf = (parts) => `^src/(${parts.join('|')})(/|$)`
 
 const downwardsOnly = LAYERS.flatMap((layer, index) =>
@@ -18,7 +22,7 @@ const downwardsOnly = LAYERS.flatMap((layer, index) =>
     name: `${part}-imports-only-lower-layers`,
     severity: 'error',
     from: { path: anyOf([part]) },
-    to: { path: '^src/', pathNot: anyOf([part, ...LAYERS.slice(index + 1).flat()]) },
+    to: { path: '^src/', pathNot: anyOf([part, ...LAYERS.slice(index + 1).flat(), ...(UPWARDS[part] ?? [])]) },
   })),
 )
 
@@ -35,7 +39,16 @@ export default {
       name: 'front-doors-go-through-the-library',
       severity: 'error',
       from: { path: anyOf([...LAYERS[0], ...LAYERS[1]]) },
-      to: { path: anyOf([...LAYERS[4], 'agent', 'models', 'workspace', 'store']), dependencyTypesNot: ['type-only'] },
+      to: {
+        path: anyOf(['cluster', ...LAYERS[5], 'agent', 'models', 'workspace', 'store']),
+        dependencyTypesNot: ['type-only'],
+      },
+    },
+    {
+      name: 'one-machine-loads-no-cluster',
+      severity: 'error',
+      from: { path: anyOf(['index.ts', 'library']) },
+      to: { path: anyOf(['cluster']), dependencyTypesNot: ['type-only', 'dynamic-import'] },
     },
     {
       name: 'no-cycles',

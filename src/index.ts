@@ -3,13 +3,6 @@ export type {} from './agent/events.ts'
 export type { Capabilities, Provider, Turn } from './agent/provider.ts'
 export { defineTool, type Tool, type ToolContext } from './agent/tool.ts'
 export type { Worktree } from './agent/worktree-fact.ts'
-export type { GoalFact, GoalResult } from './goals/facts.ts'
-export { BatonError, type ErrorCode } from './kernel/errors.ts'
-export type { Event, LiveEvent, Question } from './kernel/events.ts'
-export type { RunEvent } from './kernel/observers.ts'
-export type { Store } from './kernel/store.ts'
-export type { Json, JsonSchema, Outcome, Reason, Status, Usage } from './kernel/values.ts'
-export { type Baton, createBaton } from './library/baton.ts'
 export type {
   Schedule,
   ScheduledWork,
@@ -17,7 +10,14 @@ export type {
   Worker,
   WorkerInfo,
   WorkerOptions,
-} from './library/cluster/index.ts'
+} from './cluster/types.ts'
+export type { GoalFact, GoalResult } from './goals/facts.ts'
+export { BatonError, type ErrorCode } from './kernel/errors.ts'
+export type { Event, LiveEvent, Question } from './kernel/events.ts'
+export type { RunEvent } from './kernel/observers.ts'
+export type { Store } from './kernel/store.ts'
+export type { Json, JsonSchema, Outcome, Reason, Status, Usage } from './kernel/values.ts'
+export { type Baton, createBaton } from './library/baton.ts'
 export type { BatonOptions } from './library/context.ts'
 export type { Diagnosis, Finding } from './library/doctor.ts'
 export type { GoalOptions } from './library/goals.ts'

@@ -1,5 +1,5 @@
 import type { Flags } from '../config/flags.ts'
-import { clusterMethods } from './cluster/index.ts'
+import { clusterMethods } from './cluster.ts'
 import { type BatonOptions, createContext } from './context.ts'
 import { controls } from './controls.ts'
 import { goalMethods } from './goals.ts'

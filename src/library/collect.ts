@@ -9,8 +9,7 @@ import { runMark, scratchFolder } from '../workspace/git/shadow.ts'
 import { isWorktreeName, removeWorktree } from '../workspace/git/worktree.ts'
 import { entryAt, namesIn } from '../workspace/paths.ts'
 import { createSite } from '../workspace/site.ts'
-import { hasCluster } from './cluster/store.ts'
-import type { Context } from './context.ts'
+import { type Context, hasCluster } from './context.ts'
 import { findRun, list, summary } from './inspect.ts'
 import { type RunFiles, runFiles } from './run-files.ts'
 import type { Collected, CollectOptions } from './worktrees.ts'
@@ -22,7 +21,7 @@ interface Sweep {
   report: Collected
 }
 
-const clusterPart = (context: Context) => (hasCluster(context) ? import('./cluster/results.ts') : undefined)
+const clusterPart = (context: Context) => (hasCluster(context) ? import('../cluster/results.ts') : undefined)
 
 export async function collect(context: Context, { run, dryRun = false, discard = false }: CollectOptions) {
   if (discard && run === undefined) throw new BatonError('invalid', 'Name the run to give up: baton gc RUN --discard')

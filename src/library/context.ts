@@ -5,7 +5,7 @@ import { homeOf } from '../config/home.ts'
 import type { Run } from '../kernel/run.ts'
 import type { Store } from '../kernel/store.ts'
 import type { LanguageModel } from '../models/index.ts'
-import { openStore } from '../store/index.ts'
+import { databaseUrl, openStore } from '../store/index.ts'
 
 export interface BatonOptions {
   /** Where the store, config, agents and workflows are. By default `BATON_HOME`. */
@@ -38,6 +38,8 @@ export interface Context {
   /** Pauses those runs, stops those workers and closes the store. */
   close(): Promise<void>
 }
+
+export const hasCluster = ({ options, env }: Context): boolean => !options.store && databaseUrl(env) !== undefined
 
 export function createContext(options: BatonOptions): Context {
   const env = options.env ?? process.env

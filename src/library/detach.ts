@@ -2,8 +2,7 @@ import { BatonError } from '../kernel/errors.ts'
 import type { Blueprint } from '../kernel/kind.ts'
 import type { Run } from '../kernel/run.ts'
 import type { Settings } from '../kernel/settings.ts'
-import { hasCluster } from './cluster/store.ts'
-import type { Context } from './context.ts'
+import { type Context, hasCluster } from './context.ts'
 import { type Announcement, handleOf, type RunHandle } from './handle.ts'
 import { summary } from './inspect.ts'
 import type { Assembly } from './services.ts'
@@ -27,7 +26,7 @@ export function refuseOwnParts({ options }: Context): void {
 /** To be called before anything is checked, since a run for workers is not held to what this machine has. */
 export async function planDetach(context: Context, services: Assembly): Promise<Detachment> {
   refuseOwnParts(context)
-  if (hasCluster(context)) return (await import('./cluster/queueing.ts')).planQueueing(context, services)
+  if (hasCluster(context)) return (await import('../cluster/queueing.ts')).planQueueing(context, services)
   const settings = async () => services.settings
   const go = async () => (await import('./background.ts')).startOwner(context, services)
   return { create: settings, resume: settings, go }

@@ -72,7 +72,7 @@ export async function tendClaimed(context: Context, run: Run, services: Assembly
   const { cluster } = queueWith ?? run.settings
   // Cancelling a task saves its worktree, and the files of a run that is with the workers are not in this workspace.
   const away =
-    cluster && (await (await import('./cluster/checkout-services.ts')).servicesForCommands(context, run, cluster))
+    cluster && (await (await import('../cluster/checkout-services.ts')).servicesForCommands(context, run, cluster))
   await run.tend((away ?? services).kinds, queueWith)
   await away?.close()
   if (run.broken) throw run.broken

@@ -50,7 +50,7 @@ export async function resume(
     let queueWith: Settings | undefined
     try {
       if (detach) queueWith = await detach.resume(run)
-      else if (run.settings.cluster) await (await import('./cluster/results.ts')).bringHome(context, services, run)
+      else if (run.settings.cluster) await (await import('../cluster/results.ts')).bringHome(context, services, run)
       if (order) await store.post(id, { type: 'send', task: id, text: '', delivery: 'turn', data: order })
     } catch (error) {
       await run.release()

@@ -24,7 +24,7 @@ export async function runFiles(context: Context, run: string): Promise<RunFiles>
   const store = await context.store()
   const { record } = await findRun(store, run)
   const tasks = new Map(Array.from((await readSnapshot(store, run, record)).tasks, (task) => [task.id, task]))
-  const away = record.settings.cluster && (await import('./cluster/results.ts'))
+  const away = record.settings.cluster && (await import('../cluster/results.ts'))
   const settings = away ? { ...record.settings, cwd: away.homeFolder(context, record.settings) } : record.settings
   const options = { run, home: context.home, env: context.env, settings }
   const workspace = createWorkspace(options)

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import type { Command } from 'commander'
+import type { ScheduledWork, ScheduleOptions, WorkerOptions } from '../../cluster/types.ts'
 import { BatonError } from '../../kernel/errors.ts'
-import type { ScheduledWork, ScheduleOptions, WorkerOptions } from '../../library/cluster/index.ts'
 import type { GoalOptions } from '../../library/goals.ts'
 import { readArgs } from '../../library/workflows.ts'
 import { openBaton } from '../library.ts'

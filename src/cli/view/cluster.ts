@@ -1,4 +1,4 @@
-import type { Schedule, WorkerInfo } from '../../library/cluster/index.ts'
+import type { Schedule, WorkerInfo } from '../../cluster/types.ts'
 import { ago } from '../../library/words.ts'
 import { table } from './fit.ts'
 import { dim, type Line, type Span, surfaceOf, toned } from './line.ts'

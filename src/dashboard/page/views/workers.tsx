@@ -1,4 +1,4 @@
-import type { WorkerInfo } from '../../../library/cluster/index.ts'
+import type { WorkerInfo } from '../../../cluster/types.ts'
 import { ago } from '../../../library/words.ts'
 import { Few, Section } from '../parts/layout.tsx'
 import { Mark } from '../parts/marks.tsx'

@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { clusterWorld, senderOf, usePostgres } from '../../../test/cluster.ts'
-import { needsSandbox } from '../../../test/workspace.ts'
-import { range, until } from '../../../test/world.ts'
-import { hang, toolCall } from '../../testing/index.ts'
+import { clusterWorld, senderOf, usePostgres } from '../../test/cluster.ts'
+import { needsSandbox } from '../../test/workspace.ts'
+import { range, until } from '../../test/world.ts'
+import { hang, toolCall } from '../testing/index.ts'
 
 needsSandbox()
 

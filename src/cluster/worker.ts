@@ -2,34 +2,19 @@
 import { randomBytes } from 'node:crypto'
 import os from 'node:os'
 import type { JobWithMetadata } from 'pg-boss'
-import { count, type Flags } from '../../config/flags.ts'
-import { homeConfig } from '../../config/load.ts'
-import { BatonError, messageOf } from '../../kernel/errors.ts'
-import type { Run } from '../../kernel/run.ts'
-import type { Context } from '../context.ts'
-import { newSettings, parseFlags } from '../settings.ts'
+import { count } from '../config/flags.ts'
+import { homeConfig } from '../config/load.ts'
+import { BatonError, messageOf } from '../kernel/errors.ts'
+import type { Run } from '../kernel/run.ts'
+import type { Context } from '../library/context.ts'
+import { newSettings, parseFlags } from '../library/settings.ts'
 import type { Machine } from './ceiling.ts'
 import { removeStrayCheckouts } from './checkout.ts'
-import { enqueueStranded, FIRINGS, joinQueue, RUNS, type RunJob } from './queue.ts'
+import { enqueueStranded, FIRINGS, joinQueue, RUNS, type RunJob, withQueue, workersOn } from './queue.ts'
 import { type FiringJob, fire } from './schedules.ts'
 import { clusterOf } from './store.ts'
 import { takeRun } from './take-run.ts'
-
-/** `sandbox` and `network` are the most that a run gets. `model` is for runs that name none. */
-export interface WorkerOptions extends Pick<Flags, 'sandbox' | 'network' | 'model' | 'baseUrl'> {
-  /** How many runs it takes at once. By default 4. */
-  maxRuns?: number | string
-  /** The `acp:COMMAND`s that runs may name, besides the one in its config. */
-  allowAgents?: string[]
-  /** Hears a line for each run that it takes or leaves, and for each trouble. */
-  log?(line: string): void
-}
-
-export interface Worker {
-  name: string
-  /** Takes no more runs, waits briefly for what is in flight, and queues its runs for the other workers. */
-  stop(): Promise<void>
-}
+import type { Worker, WorkerInfo, WorkerOptions } from './types.ts'
 
 /** A job that is given out again sends no notification, so polling finds it. */
 const POLLING = {
@@ -115,6 +100,11 @@ export async function startWorker(context: Context, options: WorkerOptions): Pro
       : 'It has no model of its own, and will pause runs that name none. Set a key, or give --model.',
   )
   return worker
+}
+
+export async function listWorkers(context: Context): Promise<WorkerInfo[]> {
+  const store = await clusterOf(context)
+  return withQueue(store, (boss) => workersOn(store, boss))
 }
 
 /** No repository's config applies: a worker serves many. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { clusterWorld, usePostgres } from '../../../test/cluster.ts'
-import { needsSandbox } from '../../../test/workspace.ts'
-import { until } from '../../../test/world.ts'
+import { clusterWorld, usePostgres } from '../../test/cluster.ts'
+import { needsSandbox } from '../../test/workspace.ts'
+import { until } from '../../test/world.ts'
 
 needsSandbox()
 

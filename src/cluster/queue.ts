@@ -1,25 +1,15 @@
 // The queue. pg-boss gives each run to one worker at a time, hears its heartbeats, and gives the run to another when
 // they stop. A job says only "look at this run": the log says what there is to do, so one job too many is harmless.
 import { type ConstructorOptions, PgBoss, type SendOptions } from 'pg-boss'
-import type { Limits } from '../../kernel/limits.ts'
-import type { SandboxMode } from '../../kernel/scope.ts'
-import type { PostgresStore } from '../../store/postgres.ts'
+import type { Limits } from '../kernel/limits.ts'
+import type { PostgresStore } from '../store/postgres.ts'
+import type { Card, WorkerInfo } from './types.ts'
 
 export const RUNS = 'runs'
 export const FIRINGS = 'firings'
 
 export interface RunJob {
   run: string
-}
-
-/** What a worker tells the others about itself. */
-interface Card {
-  name: string
-  /** How many runs it takes at once. */
-  maxRuns: number
-  /** The most that it lets a run have. */
-  sandbox: SandboxMode
-  network: boolean
 }
 
 const SCHEMA = 'baton_queue'
@@ -100,24 +90,9 @@ export async function enqueueStranded(store: PostgresStore, boss: PgBoss, limits
     await enqueue(store, boss, id, (await store.run(id))?.record?.settings.limits ?? limits)
 }
 
-export interface WorkerInfo extends Card {
-  host: string
-  pid: number
-  /** `silent`: it has died, frozen or been cut off, and its runs are about to be taken over. */
-  status: 'live' | 'silent'
-  /** The ids of the runs that it has. */
-  runs: string[]
-  /** Milliseconds since the epoch. */
-  startedAt: number
-  seenAt: number
-}
-
 /** Oldest first. One that has fallen silent is listed for as long as it has runs. */
-export async function listWorkers(store: PostgresStore): Promise<WorkerInfo[]> {
-  const [instances, assignments] = await Promise.all([
-    withQueue(store, (boss) => boss.getInstances({ limit: 100_000 })),
-    store.assignments(),
-  ])
+export async function workersOn(store: PostgresStore, boss: PgBoss): Promise<WorkerInfo[]> {
+  const [instances, assignments] = await Promise.all([boss.getInstances({ limit: 100_000 }), store.assignments()])
   return instances.flatMap(({ name, host, pid, live, startedOn, heartbeatOn }): WorkerInfo[] => {
     const card: Card | null = JSON.parse(`${name}`)
     const runs = assignments.filter(({ worker }) => worker === card?.name).map(({ run }) => run)

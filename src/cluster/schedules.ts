@@ -1,47 +1,22 @@
 // Work that starts again and again, on pg-boss's cron.
 import type { JobWithMetadata, PgBoss, Schedule as StoredSchedule } from 'pg-boss'
-import { BatonError, messageOf, unknown } from '../../kernel/errors.ts'
-import type { Blueprint } from '../../kernel/kind.ts'
-import { Run } from '../../kernel/run.ts'
-import type { Settings } from '../../kernel/settings.ts'
-import type { Json } from '../../kernel/values.ts'
-import type { PostgresStore } from '../../store/postgres.ts'
-import { holdPack, releasePacks } from '../../store/postgres-packs.ts'
-import type { ScriptSource } from '../../workflows/script/find.ts'
-import type { Context } from '../context.ts'
-import { refuseOwnParts } from '../detach.ts'
-import type { GoalOptions } from '../goals.ts'
-import { findRun } from '../inspect.ts'
-import { planRun, type RunOptions } from '../plan.ts'
-import { assemble, closingOnError } from '../services.ts'
-import { prepareRoot } from '../start.ts'
-import { isLive, summariseRun } from '../summary.ts'
+import { BatonError, messageOf, unknown } from '../kernel/errors.ts'
+import type { Blueprint } from '../kernel/kind.ts'
+import { Run } from '../kernel/run.ts'
+import type { Settings } from '../kernel/settings.ts'
+import type { Context } from '../library/context.ts'
+import { refuseOwnParts } from '../library/detach.ts'
+import { findRun } from '../library/inspect.ts'
+import { planRun } from '../library/plan.ts'
+import { assemble, closingOnError } from '../library/services.ts'
+import { prepareRoot } from '../library/start.ts'
+import { isLive, summariseRun } from '../library/summary.ts'
+import type { PostgresStore } from '../store/postgres.ts'
+import { holdPack, releasePacks } from '../store/postgres-packs.ts'
 import { enqueue, FIRINGS, withQueue } from './queue.ts'
 import { planQueueing } from './queueing.ts'
 import { clusterOf } from './store.ts'
-
-export type ScheduledWork =
-  { workflow: ScriptSource; args?: Json } | ({ goal: string } & GoalOptions) | { prompt: string }
-
-export interface ScheduleOptions extends Omit<RunOptions, 'id' | 'detach' | 'attended' | 'chatting'> {
-  /** Such as `0 2 * * *`. A sixth field in front is the seconds. */
-  cron: string
-  /** Such as `Europe/Paris`. By default this machine's. */
-  timezone?: string
-}
-
-export interface Schedule {
-  name: string
-  cron: string
-  timezone: string
-  /** The kind and the label of each run's root. */
-  kind: string
-  label: string
-  /** Milliseconds since the epoch. */
-  nextAt: number | null
-  /** The id of the last run that it started. */
-  lastRun: string | null
-}
+import type { Schedule, ScheduledWork, ScheduleOptions } from './types.ts'
 
 /** `template` is JSON, as text because pg-boss's `jsonb` would refuse some of it. */
 export interface FiringJob {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { clusterWorld, senderOf, usePostgres } from '../../../test/cluster.ts'
-import { needsSandbox } from '../../../test/workspace.ts'
-import { range, until } from '../../../test/world.ts'
-import { toolCall } from '../../testing/index.ts'
+import { clusterWorld, senderOf, usePostgres } from '../../test/cluster.ts'
+import { needsSandbox } from '../../test/workspace.ts'
+import { range, until } from '../../test/world.ts'
+import { toolCall } from '../testing/index.ts'
 
 needsSandbox()
 

@@ -1,9 +1,9 @@
 // What a worker lets a run have. A run's settings come from the database, so they are a request and no more.
-import type { Config } from '../../config/schema.ts'
-import { LIMITS } from '../../kernel/limits.ts'
-import { narrowest } from '../../kernel/scope.ts'
-import type { Settings } from '../../kernel/settings.ts'
-import { fullName, split } from '../../models/names.ts'
+import type { Config } from '../config/schema.ts'
+import { LIMITS } from '../kernel/limits.ts'
+import { narrowest } from '../kernel/scope.ts'
+import type { Settings } from '../kernel/settings.ts'
+import { fullName, split } from '../models/names.ts'
 
 /** A worker's own settings, from its flags, its environment and its config. */
 export interface Machine extends Pick<Settings, 'sandbox' | 'network' | 'model' | 'baseUrl'> {

@@ -1,10 +1,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { clusterWorld, senderOf, usePostgres } from '../../../test/cluster.ts'
-import { needsSandbox } from '../../../test/workspace.ts'
-import { range, until, world } from '../../../test/world.ts'
-import { hang, startScriptedModel, toolCall } from '../../testing/index.ts'
+import { clusterWorld, senderOf, usePostgres } from '../../test/cluster.ts'
+import { needsSandbox } from '../../test/workspace.ts'
+import { range, until, world } from '../../test/world.ts'
+import { hang, startScriptedModel, toolCall } from '../testing/index.ts'
 
 needsSandbox()
 

@@ -3,16 +3,16 @@
 // All that matters on a run's disk is on its git refs: the workspace, each worktree, and what goals pin. The refs leave
 // with the run as one pack. From then on each change to a ref is one more pack, and an event in the root's log that
 // names it. The log decides which packs count, so the files are fenced as it is, and are never behind it.
-import type { Services } from '../../agent/services.ts'
-import { BatonError } from '../../kernel/errors.ts'
-import type { Draft } from '../../kernel/events.ts'
-import type { Run } from '../../kernel/run.ts'
-import type { Departure, Settings } from '../../kernel/settings.ts'
-import type { PostgresStore } from '../../store/postgres.ts'
-import { getPack, isHeld, putPack, releasePacks } from '../../store/postgres-packs.ts'
-import { type Git, openGit } from '../../workspace/git/index.ts'
-import { queue } from '../../workspace/git/locks.ts'
-import { commitWorkspace, missing, pack, type Refs, survey, unpack, writeRefs } from '../../workspace/git/packs.ts'
+import type { Services } from '../agent/services.ts'
+import { BatonError } from '../kernel/errors.ts'
+import type { Draft } from '../kernel/events.ts'
+import type { Run } from '../kernel/run.ts'
+import type { Departure, Settings } from '../kernel/settings.ts'
+import type { PostgresStore } from '../store/postgres.ts'
+import { getPack, isHeld, putPack, releasePacks } from '../store/postgres-packs.ts'
+import { type Git, openGit } from '../workspace/git/index.ts'
+import { queue } from '../workspace/git/locks.ts'
+import { commitWorkspace, missing, pack, type Refs, survey, unpack, writeRefs } from '../workspace/git/packs.ts'
 
 /** A pack, and the refs that it moves. It needs the layers below it. */
 interface Layer {
@@ -22,7 +22,7 @@ interface Layer {
   level: number
 }
 
-declare module '../../kernel/events.ts' {
+declare module '../kernel/events.ts' {
   interface EventTypes {
     /** It lies on the first `over` layers, in place of any others. */
     'cluster.layer': Layer & { over: number }
