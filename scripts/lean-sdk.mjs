@@ -1,10 +1,13 @@
-// A bundler plugin that makes the bundled AI SDK cheaper to load and to call. It changes only what names refer to.
+// A bundler plugin that makes the AI SDK and the catalogue of prices cheaper to load and to call.
+// src/models/lean.test.ts checks that they give the same results with it as without.
 import { readFile } from 'node:fs/promises'
 import { fileURLToPath } from 'node:url'
+import { findProvider } from '@pydantic/genai-prices'
 
 const STAND_INS = JSON.stringify(fileURLToPath(new URL('../src/models/lean.ts', import.meta.url)))
-const PACKAGES = /node_modules[\\/](@ai-sdk[\\/][\w-]+|eventsource-parser)[\\/]dist[\\/].*\.js(\?lean)?$/
-const LEAN = /[\\/](provider-utils|openai-compatible)[\\/]dist[\\/]|\?lean$/
+const SDK = /node_modules[\\/]@ai-sdk[\\/][\w-]+[\\/]dist[\\/].*\.js$|\?lean$/
+const CATALOGUE = /node_modules[\\/]@pydantic[\\/]genai-prices[\\/]/
+const PRICED_PROVIDERS = ['anthropic', 'openai', 'google', 'deepseek', 'xai', 'openrouter']
 
 export const leanSdk = {
   name: 'lean-sdk',
@@ -12,19 +15,32 @@ export const leanSdk = {
   resolveId: {
     filter: { id: /^eventsource-parser\/stream$/ },
     async handler(id, importer) {
-      return LEAN.test(importer) ? `${(await this.resolve(id, importer)).id}?lean` : null
+      return SDK.test(importer) ? `${(await this.resolve(id, importer)).id}?lean` : null
     },
   },
   load: {
-    filter: { id: PACKAGES },
-    async handler(id) {
-      // The object `z` drags in all of zod, with its fifty locales; a namespace is cut down to what is used.
-      const code = (await readFile(id.replace(/\?lean$/, ''), 'utf8')).replace(
-        'import { z } from',
-        'import * as z from',
-      )
-      const imports = `import { Headers, ReadableStream, TextDecoderStream, TransformStream } from ${STAND_INS};`
-      return LEAN.test(id) ? imports + code : code
-    },
+    filter: { id: [SDK, CATALOGUE] },
+    handler: (id) => (SDK.test(id) ? sdkModule(id.replace(/\?lean$/, '')) : catalogueModule()),
   },
+}
+
+/** Changes only what the module's names refer to. */
+async function sdkModule(file) {
+  const code = (await readFile(file, 'utf8'))
+    // The object `z` drags in all of zod, with its fifty locales; a namespace is cut down to what is used.
+    .replace('import { z } from', 'import * as z from')
+    // No schema of the SDK's is asynchronous, and zod compiles a schema only for a synchronous parse.
+    .replace('import { safeParseAsync } from', 'import { safeParse as safeParseAsync } from')
+  return `import { Headers, ReadableStream, TextDecoderStream, TransformStream } from ${STAND_INS};${code}`
+}
+
+/** What src/models/prices.ts reads of the catalogue's megabyte, as JSON that is parsed only for the provider in use. */
+function catalogueModule() {
+  const lists = PRICED_PROVIDERS.map((providerId) => {
+    const models = findProvider({ providerId }).models
+    const kept = models.map(({ match, context_window, prices }) => ({ match, context_window, prices }))
+    return [providerId, JSON.stringify({ models: kept })]
+  })
+  return `const lists = ${JSON.stringify(Object.fromEntries(lists))}
+    export const findProvider = ({ providerId }) => JSON.parse(lists[providerId])`
 }

@@ -1,6 +1,6 @@
 // Stand-ins for the web classes with which the AI SDK sends a request and reads its events. The build puts them in scope
 // of the SDK's own code and nowhere else (scripts/lean-sdk.mjs). Node's `Headers` loads all of its `fetch` on first use,
-// and the five web streams that a reply passes through cost more than all the rest of a request.
+// and the web streams that a reply passes through cost more than all the rest of a request.
 
 interface Controller<T> {
   enqueue(chunk: T): void
@@ -37,25 +37,28 @@ export class TextDecoderStream extends TransformStream<Uint8Array, string> {
   }
 }
 
-/** It has one reader, which makes one read at a time, and it pulls only when asked. */
-export class ReadableStream<T> {
+/** A stream that is also its own controller and its one reader. It pulls from its source only when it is read. */
+export class ReadableStream<T> implements Controller<T> {
   readonly #source: Source<T>
   readonly #queue: T[] = []
   #closed = false
   #failure?: { reason: unknown }
-  readonly #controller: Controller<T> = {
-    enqueue: (chunk) => this.#queue.push(chunk),
-    close: () => {
-      this.#closed = true
-    },
-    error: (reason) => {
-      this.#closed = true
-      this.#failure ??= { reason }
-    },
-  }
 
   constructor(source: Source<T>) {
     this.#source = source
+  }
+
+  enqueue(chunk: T): void {
+    if (!this.#closed) this.#queue.push(chunk)
+  }
+
+  close(): void {
+    this.#closed = true
+  }
+
+  error(reason: unknown): void {
+    this.#closed = true
+    this.#failure ??= { reason }
   }
 
   getReader(): this {
@@ -65,15 +68,8 @@ export class ReadableStream<T> {
   releaseLock(): void {}
 
   async read(): Promise<IteratorResult<T, undefined>> {
-    try {
-      while (!this.#queue.length && !this.#closed) await this.#source.pull(this.#controller)
-    } catch (reason) {
-      this.#controller.error(reason)
-      await this.cancel(reason).catch(() => {})
-    }
-    if (this.#queue.length) return { done: false, value: this.#queue.shift() as T }
-    if (this.#failure) throw this.#failure.reason
-    return { done: true, value: undefined }
+    if (!this.#queue.length) await this.#fill()
+    return this.#queue.length ? { done: false, value: this.#queue.shift() as T } : { done: true, value: undefined }
   }
 
   async cancel(reason?: unknown): Promise<void> {
@@ -81,35 +77,59 @@ export class ReadableStream<T> {
     await this.#source.cancel?.(reason)
   }
 
-  pipeThrough<Out>(next: TransformStream<T, Out> | globalThis.TransformStream<T, Out>) {
-    if (!(next instanceof TransformStream)) return this.#real().pipeThrough(next)
-    const { transformer } = next
-    const piped: ReadableStream<Out> = new ReadableStream<Out>({
+  pipeThrough<Out>({ transformer }: TransformStream<T, Out>): ReadableStream<Out> {
+    const piped = new ReadableStream<Out>({
       pull: async (output) => {
-        const { done, value } = await this.read()
-        await (done ? transformer.flush?.(output) : transformer.transform(value, output))
-        if (done) output.close()
+        const chunks = await this.#takeAll()
+        for (const chunk of chunks) {
+          const working = transformer.transform(chunk, output)
+          if (working) await working
+        }
+        if (chunks.length) return
+        await transformer.flush?.(output)
+        output.close()
       },
       cancel: (reason) => this.cancel(reason),
     })
-    transformer.start?.(piped.#controller)
+    transformer.start?.(piped)
     return piped
   }
 
-  tee() {
-    return this.#real().tee()
+  /** Both branches may be waiting at once, and then they share one pull. */
+  tee(): ReadableStream<T>[] {
+    let pulling: Promise<void> | undefined
+    const feed = async () => {
+      const chunks = await this.#takeAll()
+      pulling = undefined
+      for (const branch of branches) {
+        for (const chunk of chunks) branch.enqueue(chunk)
+        if (!chunks.length) branch.close()
+      }
+    }
+    const source: Source<T> = {
+      pull: () => (pulling ??= feed()),
+      cancel: (reason) => branches.every((branch) => branch.#closed) && this.cancel(reason),
+    }
+    const branches = [new ReadableStream(source), new ReadableStream(source)]
+    return branches
   }
 
-  /** For providers that do more with a stream than read and transform it. */
-  #real(): globalThis.ReadableStream<T> {
-    return new globalThis.ReadableStream<T>({
-      pull: async (output) => {
-        const { done, value } = await this.read()
-        if (done) output.close()
-        else output.enqueue(value)
-      },
-      cancel: (reason) => this.cancel(reason),
-    })
+  /** Waits until there is a chunk or the stream has ended. A failure is thrown once the chunks before it are read. */
+  async #fill(): Promise<void> {
+    try {
+      while (!this.#queue.length && !this.#closed) await this.#source.pull(this)
+    } catch (reason) {
+      this.error(reason)
+    }
+    if (this.#queue.length || !this.#failure) return
+    await this.cancel(this.#failure.reason).catch(() => {})
+    throw this.#failure.reason
+  }
+
+  /** Empty only at the end of the stream. */
+  async #takeAll(): Promise<T[]> {
+    await this.#fill()
+    return this.#queue.splice(0)
   }
 }
 

@@ -6,8 +6,8 @@ import { PROVIDER_KEYS } from './keys.ts'
 export type Env = Readonly<Record<string, string | undefined>>
 export type ProviderName = keyof typeof PROVIDER_KEYS
 
-/** Starts one request. The promise or the stream fails if the signal aborts or the provider falls silent. */
-export type Send = (call: LanguageModelV4CallOptions) => PromiseLike<{ stream: ReadableStream<StreamPart> }>
+/** Makes one request, and passes on each part of the reply. It rejects if the signal aborts or the provider falls silent. */
+export type Send = (call: LanguageModelV4CallOptions, onPart: (part: StreamPart) => void) => Promise<void>
 export type StreamPart = LanguageModelV4StreamPart
 
 /** A model object of the AI SDK. Versions 3 and 4 of its interface agree in all that Baton uses. */
@@ -24,7 +24,7 @@ export interface Connection {
   fetch: Fetch
 }
 
-interface Provider {
+interface ModelProvider {
   load(): Promise<{ connect(connection: Connection): Send }>
   url(env: Env): string | undefined
   /** The model that a key alone selects. A provider without one needs no key, and is not in the catalogue. */
@@ -36,7 +36,7 @@ export const CLAUDE = { sonnet: 'claude-sonnet-5-5', opus: 'claude-opus-5-5', ha
 const chat = () => import('./providers/chat.ts')
 
 /** A key that goes with a gateway's address in the vendor's own variable must not be sent to the vendor. */
-export const PROVIDERS: Record<ProviderName, Provider> = {
+export const PROVIDERS: Record<ProviderName, ModelProvider> = {
   anthropic: {
     load: () => import('./providers/anthropic.ts'),
     url: (env) => `${(env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com').replace(/(\/v1)?\/?$/, '')}/v1`,
@@ -96,5 +96,5 @@ export function endpointOf(provider: ProviderName, env: Env, own?: { baseUrl?: s
     throw new BatonError('unavailable', `There is no key for ${provider}. Set ${keyVariable}, or choose another model.`)
   if (apiKey && /[^ -~]/.test(apiKey))
     throw new BatonError('invalid', `${keyVariable} has a character that no key has. Copy the key again.`)
-  return { baseURL, apiKey, keyVariable }
+  return { baseURL: baseURL.replace(/\/+$/, ''), apiKey, keyVariable }
 }

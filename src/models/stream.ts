@@ -45,35 +45,42 @@ export async function receive(
     }
   }
 
-  try {
-    const reader = (await send(call)).stream.getReader()
-    for (let next = await reader.read(); !next.done; next = await reader.read()) {
-      const part = next.value
-      if ('delta' in part) received.written += part.delta.length
-      switch (part.type) {
-        case 'text-start':
-        case 'text-delta':
-        case 'text-end':
-          extend('text', part)
-          if ('delta' in part) onText(part.delta)
-          break
-        case 'reasoning-start':
-        case 'reasoning-delta':
-        case 'reasoning-end':
-          extend('reasoning', part)
-          break
-        case 'tool-call':
-          if (!part.providerExecuted) received.parts.push(part)
-          break
-        case 'finish':
-          received.finish = part
-          break
-        case 'error':
-          received.error ??= part.error
-      }
+  function take(part: StreamPart): void {
+    if ('delta' in part) received.written += part.delta.length
+    switch (part.type) {
+      case 'text-start':
+      case 'text-delta':
+      case 'text-end':
+        extend('text', part)
+        if ('delta' in part) onText(part.delta)
+        break
+      case 'reasoning-start':
+      case 'reasoning-delta':
+      case 'reasoning-end':
+        extend('reasoning', part)
+        break
+      case 'tool-call':
+        if (!part.providerExecuted) received.parts.push(part)
+        break
+      case 'finish':
+        received.finish = part
+        break
+      case 'error':
+        received.error ??= part.error
     }
+  }
+
+  try {
+    await send(call, take)
   } catch (error) {
     received.error ??= error
   }
   return received
+}
+
+export async function readAll(
+  reader: Pick<ReadableStreamDefaultReader<StreamPart>, 'read'>,
+  onPart: (part: StreamPart) => void,
+): Promise<void> {
+  for (let next = await reader.read(); !next.done; next = await reader.read()) onPart(next.value)
 }

@@ -16,5 +16,9 @@ export function connect(
     includeUsage: true,
     metadataExtractor,
   }
-  return reusingHistory(fetch, (fetch) => new OpenAICompatibleChatLanguageModel(id, { ...config, fetch }))
+  return reusingHistory(
+    { list: 'messages' },
+    fetch,
+    (fetch) => new OpenAICompatibleChatLanguageModel(id, { ...config, fetch }),
+  )
 }

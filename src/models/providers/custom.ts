@@ -1,8 +1,9 @@
-import type { LanguageModelV4 } from '@ai-sdk/provider'
+import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provider'
 import { BatonError } from '../../kernel/errors.ts'
 import { silence } from '../http.ts'
-import type { LanguageModel, Send, StreamPart } from '../providers.ts'
-import { forAnthropic, forOpenAi } from './tuning.ts'
+import type { LanguageModel, Send } from '../providers.ts'
+import { readAll } from '../stream.ts'
+import { forOpenAi, withCacheMarkers, withPlainIds } from './tuning.ts'
 
 /** A caller's own model object. Its connection is out of reach, so its stream is watched for silence instead. */
 export function adopt(object: LanguageModel, silenceMs: number): Send {
@@ -12,13 +13,8 @@ export function adopt(object: LanguageModel, silenceMs: number): Send {
       `The ${object.provider} model is from an AI SDK older than 6. Update its package.`,
     )
   const model = object as LanguageModelV4
-  const tune = /anthropic/.test(model.provider)
-    ? forAnthropic
-    : model.provider === 'openai.responses'
-      ? forOpenAi
-      : undefined
 
-  return async (call) => {
+  return async (call, onPart) => {
     const controller = new AbortController()
     /** Nothing says that the model heeds its signal, so each wait ends by itself. */
     const within = <T>(work: PromiseLike<T>) =>
@@ -39,16 +35,13 @@ export function adopt(object: LanguageModel, silenceMs: number): Send {
         if (call.abortSignal?.aborted) abort()
       })
 
-    const { stream } = await within(model.doStream({ ...(tune?.(call) ?? call), abortSignal: controller.signal }))
+    const { stream } = await within(model.doStream({ ...tuned(call, model.provider), abortSignal: controller.signal }))
     const reader = stream.getReader()
-    return {
-      stream: new ReadableStream<StreamPart>({
-        async pull(output) {
-          const next = await within(reader.read())
-          if (next.done) output.close()
-          else output.enqueue(next.value)
-        },
-      }),
-    }
+    return readAll({ read: () => within(reader.read()) }, onPart)
   }
+}
+
+function tuned(call: LanguageModelV4CallOptions, provider: string): LanguageModelV4CallOptions {
+  if (provider.includes('anthropic')) return withCacheMarkers(withPlainIds(call))
+  return provider === 'openai.responses' ? forOpenAi(call) : call
 }

@@ -1,60 +1,103 @@
 // Every step sends the whole history again, and converting it each time makes a long turn's cost grow with its square.
-// In Chat Completions a message's wire form depends on nothing else, so old messages are converted once, in blocks. The
-// SDK is given only the newest, and the blocks are put in front of them as the request goes out.
-import type { OpenAICompatibleChatLanguageModel } from '@ai-sdk/openai-compatible'
-import type { LanguageModelV4Prompt as Prompt } from '@ai-sdk/provider'
+// In every protocol, the wire form of a reply and the messages after it depends on no earlier message. So old steps are
+// converted once, in blocks. The SDK is given only the newest, and the blocks are put in front as the request goes out.
+import type {
+  LanguageModelV4CallOptions as Call,
+  LanguageModelV4,
+  LanguageModelV4Prompt as Prompt,
+} from '@ai-sdk/provider'
 import { encode, type Fetch, type Post } from '../http.ts'
 import type { Send } from '../providers.ts'
+import { readAll } from '../stream.ts'
 
-const BLOCK = 32
-/** The SDK passes headers on to `fetch`, so one can say which blocks go with a request. It is never sent. */
+/** Where a protocol has the messages in a request's body. */
+interface Layout {
+  list: string
+  /** The system prompt is not in that list. */
+  systemApart?: boolean
+}
+
+/** A block has at least this many messages. */
+const BLOCK = 16
+/** The SDK passes headers on to `fetch`, so one can name the call that a request belongs to. It is never sent. */
 const TICKET = 'x-baton-history'
-const MESSAGES = '"messages":['
 
-export function reusingHistory(fetch: Fetch, create: (fetch: Fetch) => OpenAICompatibleChatLanguageModel): Send {
+export function reusingHistory(
+  { list, systemApart }: Layout,
+  fetch: Fetch,
+  create: (fetch: Fetch) => Pick<LanguageModelV4, 'doStream'>,
+): Send {
   /** By the content of a block's last message, so that a block lives as long as some history has it. */
   const blocks = new WeakMap<object, { messages: Prompt; bytes: Buffer }>()
-  const waiting = new Map<string, Buffer[]>()
+  const handlers = new Map<string | undefined, (url: string, post: Post) => Promise<Response>>()
   let tickets = 0
-
   const model = create(((url: string, post: Post) => {
-    const { [TICKET]: ticket = '', ...headers } = post.headers
-    const earlier = waiting.get(ticket)
-    if (!earlier) return fetch(url, post)
-    const json = String(post.body)
-    const at = json.indexOf(MESSAGES) + MESSAGES.length
-    return fetch(url, { ...post, headers, body: [encode(json.slice(0, at)), ...earlier, encode(json.slice(at))] })
+    const { [TICKET]: ticket, ...headers } = post.headers
+    return (handlers.get(ticket) ?? fetch)(url, { ...post, headers })
   }) as Fetch)
 
-  function known(prompt: Prompt, start: number): Buffer | undefined {
-    const block = blocks.get(keyOf(prompt, start))
-    return block?.messages.every(({ content }, n) => content === prompt[start + n]?.content) ? block.bytes : undefined
+  /** Calls the SDK, which gives its request to `handle` in place of `fetch`. */
+  async function intercept(call: Call, handle: (url: string, post: Post) => Promise<Response>) {
+    const ticket = String(++tickets)
+    handlers.set(ticket, handle)
+    try {
+      return await model.doStream({ ...call, headers: { [TICKET]: ticket } })
+    } finally {
+      handlers.delete(ticket)
+    }
   }
 
-  async function convert(prompt: Prompt, start: number): Promise<Buffer> {
-    const messages = prompt.slice(start, start + BLOCK)
-    const { body } = await model.prepareRequest({ prompt: messages })
-    const bytes = encode(`${JSON.stringify(body.messages).slice(1, -1)},`)
-    blocks.set(keyOf(prompt, start), { messages, bytes })
+  /** The SDK has no common way to convert without sending, so the request is taken as it is about to go out. */
+  async function convert(call: Call, messages: Prompt): Promise<Buffer> {
+    const body = await new Promise((resolve, reject) => {
+      const take = (_url: string, post: Post) => {
+        resolve(post.body)
+        return Promise.reject(new Error('This request is not to be sent.'))
+      }
+      intercept({ ...call, prompt: messages, tools: undefined }, take).catch(reject)
+    })
+    const bytes = encode(`${JSON.stringify(JSON.parse(String(body))[list]).slice(1, -1)},`)
+    blocks.set(Object(messages.at(-1)?.content), { messages, bytes })
     return bytes
   }
 
-  return async (call) => {
-    const { prompt } = call
-    if (prompt.length <= BLOCK) return model.doStream(call)
-    const earlier: Buffer[] = []
-    let start = 0
-    for (; start + BLOCK < prompt.length; start += BLOCK)
-      earlier.push(known(prompt, start) ?? (await convert(prompt, start)))
-
-    const ticket = String(++tickets)
-    waiting.set(ticket, earlier)
-    try {
-      return await model.doStream({ ...call, prompt: prompt.slice(start), headers: { [TICKET]: ticket } })
-    } finally {
-      waiting.delete(ticket)
-    }
+  function converted(messages: Prompt): Buffer | undefined {
+    const block = blocks.get(Object(messages.at(-1)?.content))
+    const same =
+      block?.messages.length === messages.length &&
+      block.messages.every(({ content }, n) => content === messages[n]?.content)
+    return same ? block.bytes : undefined
   }
+
+  async function start(call: Call) {
+    const { prompt } = call
+    const earlier: Buffer[] = []
+    let from = 0
+    for (const end of blockEnds(prompt)) {
+      const messages = prompt.slice(from, end)
+      earlier.push(converted(messages) ?? (await convert(call, messages)))
+      from = end
+    }
+    if (!from) return model.doStream(call)
+
+    const system = systemApart ? prompt.filter(({ role }) => role === 'system') : []
+    return intercept({ ...call, prompt: [...system, ...prompt.slice(from)] }, (url, post) => {
+      const json = String(post.body)
+      const opening = `"${list}":[`
+      const at = json.indexOf(opening) + opening.length
+      return fetch(url, { ...post, body: [encode(json.slice(0, at)), ...earlier, encode(json.slice(at))] })
+    })
+  }
+
+  return async (call, onPart) => readAll((await start(call)).stream.getReader(), onPart)
 }
 
-const keyOf = (prompt: Prompt, start: number): object => Object(prompt[start + BLOCK - 1]?.content)
+/** A block ends just before a reply. The last two steps are in none, since their cache markers still move. */
+function* blockEnds(prompt: Prompt): Iterable<number> {
+  const lastReply = prompt.findLastIndex(({ role }) => role === 'assistant')
+  for (let end = BLOCK; end < lastReply; end++) {
+    if (prompt[end]?.role !== 'assistant' || prompt[end - 1]?.role === 'assistant') continue
+    yield end
+    end += BLOCK - 1
+  }
+}

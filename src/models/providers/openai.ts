@@ -1,8 +1,19 @@
-import { createOpenAI } from '@ai-sdk/openai'
+import { OpenAIResponsesLanguageModel } from '@ai-sdk/openai/internal'
 import type { Connection, Send } from '../providers.ts'
+import { reusingHistory } from './history.ts'
 import { forOpenAi } from './tuning.ts'
 
 export function connect({ id, baseURL, apiKey, fetch }: Connection): Send {
-  const model = createOpenAI({ baseURL, apiKey, fetch }).responses(id)
-  return (call) => model.doStream(forOpenAi(call))
+  const config = {
+    provider: 'openai.responses',
+    baseURL,
+    url: () => `${baseURL}/responses`,
+    headers: () => ({ authorization: `Bearer ${apiKey}` }),
+  }
+  const send = reusingHistory(
+    { list: 'input' },
+    fetch,
+    (fetch) => new OpenAIResponsesLanguageModel(id, { ...config, fetch }),
+  )
+  return (call, onPart) => send(forOpenAi(call), onPart)
 }

@@ -2,7 +2,7 @@
 // Claude and Gemini refuse the next step unless it goes back on the same message.
 import type { MetadataExtractor } from '@ai-sdk/openai-compatible'
 import type { JSONObject, LanguageModelV4Message as Message } from '@ai-sdk/provider'
-import type { Connection, Send, StreamPart } from '../providers.ts'
+import type { Connection, Send } from '../providers.ts'
 import { connect as connectChat } from './chat.ts'
 
 interface Chunk {
@@ -13,14 +13,13 @@ export function connect(connection: Connection): Send {
   const send = connectChat(connection, detailsExtractor)
   // Claude caches only when asked to; the other models do so by themselves.
   const caching = connection.id.startsWith('anthropic/') ? { cache_control: { type: 'ephemeral' } } : {}
-  return async (call) => {
-    const { stream } = await send({
-      ...call,
-      prompt: call.prompt.map(withDetails),
-      providerOptions: { openrouter: caching },
+  return (call, onPart) =>
+    send({ ...call, prompt: call.prompt.map(withDetails), providerOptions: { openrouter: caching } }, (part) => {
+      // Only a reply's parts are kept in the history, so the details become one.
+      if (part.type === 'finish' && part.providerMetadata?.openrouter?.reasoning_details)
+        onPart({ type: 'reasoning-start', id: 'details', providerMetadata: part.providerMetadata })
+      onPart(part)
     })
-    return { stream: stream.pipeThrough(new TransformStream({ transform: keepDetails })) }
-  }
 }
 
 const detailsExtractor: MetadataExtractor = {
@@ -43,15 +42,6 @@ function join(details: JSONObject[], piece: JSONObject): void {
   if (!field || !last || last.type !== piece.type || last.index !== piece.index || last.signature)
     details.push({ ...piece })
   else Object.assign(last, piece, { [field]: `${last[field] ?? ''}${piece[field] ?? ''}` })
-}
-
-/** Only a reply's parts are kept in the history, so the details become one. */
-function keepDetails(part: StreamPart, output: TransformStreamDefaultController<StreamPart>): void {
-  if (part.type === 'finish' && part.providerMetadata?.openrouter?.reasoning_details) {
-    output.enqueue({ type: 'reasoning-start', id: 'details', providerMetadata: part.providerMetadata })
-    output.enqueue({ type: 'reasoning-end', id: 'details' })
-  }
-  output.enqueue(part)
 }
 
 function withDetails(message: Message): Message {

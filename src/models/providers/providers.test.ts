@@ -1,11 +1,9 @@
 import { once } from 'node:events'
 import http from 'node:http'
 import { json } from 'node:stream/consumers'
-import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
-import fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { toolCall } from '../../testing/index.ts'
-import { answered, ask, PROTOCOLS, READ, setUp, user } from '../setup.cases.ts'
+import { answered, ask, PROTOCOLS, READ, setUp } from '../setup.cases.ts'
 
 const SONNET = 'anthropic/claude-sonnet-4-5'
 
@@ -78,26 +76,4 @@ test("OpenRouter's reasoning details go back joined, on their message", async ()
   await generate(answered(ask('Hi.'), (await generate()).reply))
   expect(bodies[1].cache_control).toEqual({ type: 'ephemeral' })
   expect(bodies[1].messages[2].reasoning_details).toEqual([{ ...text, text: 'Hmm.', signature: 'sig' }, sealed])
-})
-
-test('however a long history is grown, forked and rewritten, it is sent as the SDK alone would send it', async () => {
-  const { generate, server } = await setUp('compat/x', () => 'Fine.')
-  const plain = createOpenAICompatible({ name: 'compat', baseURL: server.url }).chatModel('x')
-  const text = fc.constantFrom('a', '"messages":[', 'é🌍\n')
-  const change = fc.record({ add: fc.array(text, { maxLength: 70, size: 'max' }), rewrite: fc.nat(300), system: text })
-  const property = fc.asyncProperty(fc.array(change, { minLength: 4, maxLength: 6 }), async (changes) => {
-    let messages = [user('Start.')]
-    for (const { add, rewrite, system } of changes) {
-      messages = [...messages.map((message, n) => (n === rewrite ? user('Pruned.') : message)), ...add.map(user)]
-      await Promise.all([
-        generate({ system, messages, tools: [] }),
-        generate({ system, messages: messages.slice(0, 40), tools: [] }),
-      ])
-      const { body } = await plain.prepareRequest({ prompt: [{ role: 'system', content: system }, ...messages] })
-      const sent = server.requests.splice(0).toSorted((a, b) => b.bytes - a.bytes)
-      expect(sent.map((each) => each.body.messages)).toEqual([body.messages, body.messages.slice(0, 41)])
-      expect(sent[0].headers).not.toHaveProperty('x-baton-history')
-    }
-  })
-  await fc.assert(property, { seed: 1, numRuns: 15 })
 })

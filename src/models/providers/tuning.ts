@@ -8,23 +8,24 @@ const CACHE_MARKER = { anthropic: { cacheControl: { type: 'ephemeral' } } }
  * Three cache markers: after the system prompt, which siblings share; at the end, for the next step; and where the last
  * request ended, because Anthropic looks back only 20 blocks from a marker and one step can add more.
  */
-export function forAnthropic(call: Call): Call {
+export function withCacheMarkers(call: Call): Call {
   const marked = [call.prompt.length - 1, call.prompt.findLastIndex(({ role }) => role === 'assistant') - 1]
-  const prompt = call.prompt
-    .map(withPlainIds)
-    .map((message, index) =>
-      message.role === 'system' || marked.includes(index) ? { ...message, providerOptions: CACHE_MARKER } : message,
-    )
+  const prompt = call.prompt.map((message, index) =>
+    message.role === 'system' || marked.includes(index) ? { ...message, providerOptions: CACHE_MARKER } : message,
+  )
   return { ...call, prompt }
 }
 
-/** A run that was resumed with a new model has the old one's ids, such as `functions.read:0`. */
-function withPlainIds(message: Message): Message {
-  if (message.role === 'system' || message.role === 'user') return message
-  const content = message.content.map((part) =>
-    'toolCallId' in part ? { ...part, toolCallId: part.toolCallId.replace(/[^\w-]/g, '_') } : part,
-  )
-  return { ...message, content } as Message
+/** A run that was resumed with a Claude has the former model's call ids, such as `functions.read:0`, which Claude refuses. */
+export function withPlainIds(call: Call): Call {
+  const prompt = call.prompt.map((message) => {
+    if (message.role === 'system' || message.role === 'user') return message
+    const content = message.content.map((part) =>
+      'toolCallId' in part ? { ...part, toolCallId: part.toolCallId.replace(/[^\w-]/g, '_') } : part,
+    )
+    return { ...message, content } as Message
+  })
+  return { ...call, prompt }
 }
 
 /**
