@@ -13,11 +13,7 @@ type Answer = CallResult & Pick<ToolReply, 'delivered'>
 /** Runs a reply's calls and logs their results in its order. Calls that change nothing themselves run side by side. */
 export async function runCalls(calls: readonly Call[], tools: Map<string, Tool>, context: CallContext): Promise<void> {
   const { task } = context
-  const writes = ({ name }: Call) => tools.get(name)?.effect === 'write'
-  for (let from = 0; from < calls.length; ) {
-    const next = calls.findIndex((call, index) => index >= from && writes(call))
-    const group = calls.slice(from, next < 0 ? undefined : Math.max(next, from + 1))
-    from += group.length
+  for (const group of inGroups(calls, ({ name }) => tools.get(name)?.effect === 'write')) {
     const running = group.map((call) => [call, timedCall(call, tools, context)] as const)
     for (const [call, promised] of running) {
       const answer = await promised
@@ -28,6 +24,17 @@ export async function runCalls(calls: readonly Call[], tools: Map<string, Tool>,
     }
     task.attempt.check()
   }
+}
+
+/** Splits the calls, in order, into groups that may run side by side. A call that writes is a group of its own. */
+function inGroups(calls: readonly Call[], writes: (call: Call) => boolean): Call[][] {
+  const groups: Call[][] = []
+  for (const call of calls) {
+    const last = groups.at(-1)
+    if (last?.[0] && !writes(last[0]) && !writes(call)) last.push(call)
+    else groups.push([call])
+  }
+  return groups
 }
 
 async function timedCall(call: Call, tools: Map<string, Tool>, context: CallContext): Promise<Answer | undefined> {

@@ -1,13 +1,12 @@
-import { completed, failed, type JsonSchema, type Outcome } from '../kernel/values.ts'
+import type { Outcome, Reason } from '../kernel/values.ts'
+import type { Model, ModelRequest } from '../models/types.ts'
 import { runCalls } from './calls.ts'
 import { compact } from './compaction.ts'
-import { expectsMore, forNextStep, hear } from './inbox.ts'
-import type { Progress } from './progress.ts'
-import { OUTPUT_CUT, RESULT_MISSING } from './prompts.ts'
+import { conclude } from './conclude.ts'
+import { forNextStep, hear } from './inbox.ts'
 import type { Provider, Turn } from './provider.ts'
 import type { AgentTask } from './spec.ts'
 import { systemPrompt } from './system-prompt.ts'
-import { submitted } from './tools/submit-result.ts'
 import { toolsetOf } from './toolset.ts'
 import { Transcript } from './transcript.ts'
 
@@ -30,7 +29,6 @@ async function turn({ task, services, place, schema }: Turn): Promise<Outcome> {
   const { allowed, shown: tools } = await toolsetOf(task, services, schema)
   const system = systemPrompt(task, services, place)
   const history = () => ({ system, tools, messages: transcript.settled })
-  const { compactAtPercent } = services.settings.limits
 
   for (;;) {
     await runCalls(transcript.pending, allowed, { task, services, place, signal: task.signal, history })
@@ -39,58 +37,33 @@ async function turn({ task, services, place, schema }: Turn): Promise<Outcome> {
 
     await task.takeSlot()
     hear(task, services.workspace, forNextStep(task))
-    const full = transcript.tokens >= (model.contextWindow * compactAtPercent) / 100 && !transcript.turn.compacted
-    let reason = full ? await compact(task, transcript, model, model.contextWindow) : undefined
-
-    for (const mended = new Set<string>(); !reason; ) {
-      task.show('thinking')
-      const request = { system, tools, messages: transcript.messages, effort: task.scope.effort }
-      const result = await model.generate(request, task)
-      if ('reply' in result) {
-        task.write({ type: 'agent.reply', ...result.reply })
-        break
-      }
-      const { code } = result.failure
-      if (mended.has(code)) reason = result.failure
-      else if (code === 'stale-reasoning') task.write({ type: 'agent.forgot' })
-      else
-        reason = code === 'context-length' ? await compact(task, transcript, model, transcript.tokens) : result.failure
-      mended.add(code)
-    }
+    const reason = await takeStep(task, transcript, model, { system, tools, effort: task.scope.effort })
     if (reason) return { status: 'failed', reason }
   }
 }
 
-/** The turn's outcome if it is over. If it is not, whatever the model needs to be told has been written. */
-export async function conclude(task: AgentTask, turn: Progress, schema?: JsonSchema): Promise<Outcome | undefined> {
-  const { maxSteps, limits } = task.run.settings
-  if (schema && turn.submission) return completed(submitted(schema, turn.submission))
-  if (turn.stopped === 'finished' && (!schema || expectsMore(task))) return completed(turn.text)
+/** Gets the model's next reply into the transcript, making room for it if need be. Gives the reason if it fails. */
+async function takeStep(
+  task: AgentTask,
+  transcript: Transcript,
+  model: Model,
+  request: Omit<ModelRequest, 'messages'>,
+): Promise<Reason | undefined> {
+  const fullAt = (model.contextWindow * task.run.settings.limits.compactAtPercent) / 100
+  const isFull = transcript.tokens >= fullAt && !transcript.turn.compacted
+  let reason = isFull ? await compact(task, transcript, model, model.contextWindow) : undefined
 
-  const missing = turn.stopped === 'finished'
-  if (schema && turn.misses + (missing ? 1 : 0) > limits.schemaCorrections) {
-    const error = missing ? 'it did not call submit_result.' : turn.lastError
-    return failed(
-      'schema',
-      `It gave no valid result after ${limits.schemaCorrections} corrections. Last error: ${error}`,
-    )
+  // Two refusals can be mended by changing the history. Each is mended once.
+  const mendable = new Set(['context-length', 'stale-reasoning'])
+  while (!reason) {
+    task.show('thinking')
+    const result = await model.generate({ ...request, messages: transcript.messages }, task)
+    if ('reply' in result) return void task.write({ type: 'agent.reply', ...result.reply })
+    if (!mendable.delete(result.failure.code)) return result.failure
+    if (result.failure.code === 'stale-reasoning') task.write({ type: 'agent.forgot' })
+    else reason = await compact(task, transcript, model, transcript.tokens)
   }
-  if (missing) task.write({ type: 'agent.nudge', text: RESULT_MISSING, correction: true })
-  if (turn.stopped === 'truncated') {
-    task.write({ type: 'agent.nudge', text: OUTPUT_CUT })
-    return outOf(task, 'output-limit', 'It ran out of output tokens in the middle of a reply.')
-  }
-  const most = Math.min(maxSteps, task.spec.maxSteps ?? maxSteps)
-  return turn.steps < most
-    ? undefined
-    : outOf(task, 'step-limit', `It took ${most} steps without finishing (--max-steps).`)
-}
-
-/** Running out is never a success. A child fails, and its parent decides; for the root that is left to a person. */
-function outOf(task: AgentTask, code: string, message: string): Outcome | Promise<never> {
-  if (task.record.parent !== null) return failed(code, message)
-  task.write({ type: 'agent.limit' })
-  return task.pause({ code: 'round-limit', message: `${message} To go on: baton resume ${task.run.id}` })
+  return reason
 }
 
 const transcripts = new WeakMap<AgentTask, Transcript>()

@@ -1,4 +1,4 @@
-import { conclude } from '../agent/loop.ts'
+import { conclude } from '../agent/conclude.ts'
 import type { Provider, Turn } from '../agent/provider.ts'
 import type { AgentTask } from '../agent/spec.ts'
 import { failed, type Outcome } from '../kernel/values.ts'
