@@ -1,6 +1,6 @@
 import { BatonError, messageOf } from './errors.ts'
 import type { Source } from './events.ts'
-import { type TaskRecord, type TaskState, wakes } from './task-state.ts'
+import { reopens, type TaskRecord, type TaskState } from './task-state.ts'
 import type { Tree } from './tree.ts'
 import type { Outcome } from './values.ts'
 
@@ -33,9 +33,10 @@ export function failure(error: unknown): Outcome {
 /** Writes a task's ending and the notice to its parent in one tick, and so in one commit. */
 export function writeEnding(tree: Tree, state: TaskState, outcome: Outcome, parent?: TaskState): void {
   const { id, kind, label, status, stoppedBy } = state.record
-  // Mail would reopen the task at once: that must not undo a stop, nor repeat a failure to read it for ever.
+  // A waiting message reopens a task as it ends. That would undo a stop, and a task that fails before it has taken any
+  // message would fail again for ever.
   const discard = status === 'stopping' || (outcome.status === 'failed' && !state.hasHeard)
-  const messages = discard ? [...state.inbox.values()].filter(wakes).map(({ n }) => n) : []
+  const messages = discard ? [...state.inbox.values()].filter((each) => reopens(each, outcome)).map(({ n }) => n) : []
   if (messages.length) tree.write(state, { type: 'dropped', messages })
   const { n } = tree.write(state, { type: 'ended', outcome })
   if (!parent) return

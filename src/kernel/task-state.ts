@@ -45,6 +45,10 @@ export interface Ending {
 
 export const wakes = (message: Message): boolean => message.delivery !== 'quiet'
 
+/** Whether a message that is still in the inbox sets a task to work again. News of its children never undoes a failure. */
+export const reopens = (message: Message, outcome: Outcome): boolean =>
+  wakes(message) && !(outcome.status === 'failed' && (message.notice || message.source.from === 'child'))
+
 /** The kernel's fold of one task's log. `apply` throws, changing nothing, if the event cannot come next. */
 export class TaskState {
   readonly record: TaskRecord
@@ -160,7 +164,7 @@ export class TaskState {
     record.reason = outcome.status === 'completed' ? undefined : outcome.reason
     record.endedAt = event.at
     record.questions = record.activity = record.held = undefined
-    if ([...this.inbox.values()].some(wakes)) this.#reopen(event)
+    if ([...this.inbox.values()].some((message) => reopens(message, outcome))) this.#reopen(event)
   }
 
   #reopen({ seq }: Event): void {

@@ -96,3 +96,19 @@ test('a parent that fails leaves no child at work, and the run does not succeed'
   expect((await w.run('root', { id: 'r' })).status).toBe('failed')
   expect((await taskOf(w, 'r.1')).status).toBe('cancelled')
 })
+
+test('a notice that comes just before its parent fails does not restart the parent, and waits for a follow-up', async () => {
+  const child = () => until(() => requestsOf(w, 'root').length === 2).then(() => 'from the child')
+  let failed = false
+  const failOnce = async () => {
+    if (failed) return 'done'
+    await until(async () => (await taskOf(w, 'r.1')).status === 'completed')
+    failed = true
+    return httpError(422)
+  }
+  const w = await world(cast({ root: [background('child'), failOnce], child }))
+  expect([(await w.run('root', { id: 'r' })).status, requestsOf(w, 'root').length]).toEqual(['failed', 2])
+  await w.baton.send('r', 'Try again.')
+  expect((await w.resume('r')).result).toBe('done')
+  expect(occurrences(heardBy(w, 'root'), 'from the child')).toBe(1)
+})
