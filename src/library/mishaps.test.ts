@@ -1,6 +1,9 @@
+import { execFile } from 'node:child_process'
 import fs from 'node:fs'
+import { promisify } from 'node:util'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { world } from '../../test/world.ts'
+import { sandboxTest } from '../../test/workspace.ts'
+import { BIN, world } from '../../test/world.ts'
 import { Run } from '../kernel/run.ts'
 import { openSqliteStore } from '../store/sqlite.ts'
 import { toolCall } from '../testing/index.ts'
@@ -25,6 +28,41 @@ test('a run whose workspace is gone can still be cancelled', async () => {
   fs.rmSync(w.repo, { recursive: true })
   await w.baton.cancel('r')
   expect((await w.baton.status('r')).status).toBe('cancelled')
+})
+
+/** Runs the CLI through a program that changes its surroundings. */
+const through = (w, [program, ...flags], ...args) =>
+  promisify(execFile)(program, [...flags, process.execPath, BIN, ...args], { cwd: w.repo, env: w.env }).catch((e) => e)
+
+test('when the disk takes no more, the run stops spending and says why, and then resumes with all that it had', async () => {
+  const read = (step) => ({
+    text: `Step ${step}. ${'x'.repeat(5000)}`,
+    calls: [toolCall('read', { path: 'README.md' })],
+  })
+  const w = await world(({ step }) => (step < 40 ? read(step) : 'done'))
+  const { code, stderr } = await through(
+    w,
+    ['bash', '-c', 'ulimit -f 400 && exec "$@"', '-'],
+    'run',
+    'Go.',
+    '--id',
+    'r',
+  )
+  expect([code, stderr]).toEqual([3, expect.stringMatching(/The disk may be full.*baton resume r/)])
+  const kept = (await w.events('r')).filter(({ type }) => type === 'agent.reply').length
+  expect([kept > 0, w.model.requests.length]).toEqual([true, kept + 1])
+  expect([(await w.resume('r')).result, w.model.requests.length]).toEqual(['done', 42])
+})
+
+sandboxTest('a home that cannot be written is refused before any request, with the remedy', async ({ skip }) => {
+  skip(process.platform !== 'linux')
+  const w = await world()
+  const readOnly = ['bwrap', '--dev-bind', '/', '/', '--ro-bind', w.env.HOME, w.env.HOME]
+  const refusal = { code: 2, stderr: expect.stringContaining('set BATON_HOME to a folder that you can write') }
+  expect(await through(w, readOnly, 'run', 'Go.')).toMatchObject(refusal)
+  await w.cli('ls')
+  expect(await through(w, readOnly, 'run', 'Go.')).toMatchObject(refusal)
+  expect(w.model.requests).toEqual([])
 })
 
 test.each([365, -365])('a clock that jumps by %i days uses none of the time budget', async (days) => {
