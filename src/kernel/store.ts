@@ -38,6 +38,18 @@ export interface EventQuery {
   limit?: number
 }
 
+/** Siblings in one phase that have all completed or are all queued, and that have no children and no other facts. */
+export interface Crowd {
+  size: number
+  tokens: number
+  /** The first start and the last ending. */
+  startedAt?: number
+  endedAt?: number
+}
+
+/** A task that, if it has a `crowd`, is the first of that crowd and stands for all of it. */
+export type Crowded = TaskRecord & { crowd?: Crowd }
+
 export interface Mail {
   id: number
   command: Command
@@ -54,6 +66,8 @@ export interface Store {
   runs(): Promise<StoredRun[]>
   /** All, or those of `ids` that exist, in order of creation. Absent if any cannot be read; the log then gives them. */
   tasks(run: string, ids?: readonly string[]): Promise<TaskRecord[] | undefined>
+  /** Like `tasks`, with each crowd as one. */
+  crowds(run: string): Promise<Crowded[] | undefined>
   /** In order. Rejects as `damaged`, naming the event, if one cannot be read. */
   events(run: string, query?: EventQuery): Promise<Event[]>
   /** Leaves a command for the run's present or next owner, and gives its id. */

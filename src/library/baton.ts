@@ -3,7 +3,7 @@ import { clusterMethods } from './cluster.ts'
 import { type BatonOptions, createContext } from './context.ts'
 import { controls } from './controls.ts'
 import { goalMethods } from './goals.ts'
-import { type EventOptions, events, list, status, summary, wait } from './inspect.ts'
+import { type EventOptions, events, list, type StatusOptions, status, summary, wait } from './inspect.ts'
 import { runMethods } from './runs.ts'
 import { setupMethods } from './setup.ts'
 import { workflowMethods } from './workflows.ts'
@@ -23,7 +23,7 @@ export function createBaton(options: BatonOptions = {}) {
     list: () => list(context),
     /** A run without its tasks. */
     summary: (run: string) => summary(context, run),
-    status: (run: string, { tasks }: { tasks?: readonly string[] } = {}) => status(context, run, tasks),
+    status: (run: string, which?: StatusOptions) => status(context, run, which),
     events: (run: string, which?: EventOptions) => events(context, run, which),
     /** Waits until a run has ended or stopped, wherever it runs. */
     wait: (run: string, signal?: AbortSignal) => wait(context, run, signal),

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto'
 import { BatonError } from '../kernel/errors.ts'
 import { Task } from '../kernel/task.ts'
 import { hasEnded } from '../kernel/values.ts'
@@ -19,7 +18,7 @@ export async function underRoot(
       'invalid',
       `${id} is not an agent that this process is running. Open it with: baton chat ${id}`,
     )
-  const child = await run.tree.use(id, (root) => spawn(new Task(run, root), randomUUID()))
+  const child = await run.tree.use(id, (root) => spawn(new Task(run, root), crypto.randomUUID()))
   await run.commit()
   return child
 }

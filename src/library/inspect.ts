@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { BatonError, unknown } from '../kernel/errors.ts'
 import type { Event } from '../kernel/events.ts'
-import { foldRun, readSnapshot } from '../kernel/replay.ts'
+import { foldRun, readSnapshot, type Snapshot } from '../kernel/replay.ts'
+import type { RunRecord } from '../kernel/run-state.ts'
 import type { Store, StoredRun } from '../kernel/store.ts'
 import { NO_USAGE } from '../kernel/values.ts'
 import { refusals } from '../store/rows.ts'
@@ -12,6 +13,14 @@ import { isLive, type RunStatus, type RunSummary, statusOf, summariseRun, type T
 
 const POLL_MS = 50
 const PAGE = 2000
+const CONDENSED_ABOVE = 200
+
+export interface StatusOptions {
+  /** Only these tasks are read, however large the run. */
+  tasks?: readonly string[]
+  /** In a run of over 200 tasks, siblings that are only worth counting come as one, which has a `crowd`. */
+  condensed?: boolean
+}
 
 export interface EventOptions {
   /** Only this task's events; by default the whole run's. */
@@ -41,20 +50,32 @@ export async function summary(context: Context, run: string): Promise<RunSummary
   return summariseRun(record, owned)
 }
 
-/** With `only`, just those tasks are read, however large the run. */
-export async function status(context: Context, id: string, only?: readonly string[]): Promise<RunStatus> {
+export async function status(context: Context, id: string, options: StatusOptions = {}): Promise<RunStatus> {
   const store = await context.store()
   const { record, owned } = await findRun(store, id)
-  const few = only && (await store.tasks(id, only))
-  if (few && few.length === only.length) return statusOf(record, await withApplied(context, record, few), owned)
-  const { run, tasks } = await readSnapshot(store, id, record)
-  const wanted = only && new Set(only)
-  const shown = wanted ? tasks.filter((task) => wanted.has(task.id)) : tasks
-  return statusOf(run, await withApplied(context, run, shown), owned)
+  const { run, tasks } = (await readSome(store, record, options)) ?? (await readAll(store, record, options))
+  return statusOf(run, await withApplied(context, run, tasks), owned)
+}
+
+/** The tasks that were asked for, without reading the others. Nothing if that is not wanted, or some are missing. */
+async function readSome(store: Store, run: RunRecord, options: StatusOptions): Promise<Snapshot | undefined> {
+  if (options.tasks) {
+    const tasks = await store.tasks(run.id, options.tasks)
+    return tasks?.length === options.tasks.length ? { run, tasks } : undefined
+  }
+  const tasks = options.condensed && run.tasks > CONDENSED_ABOVE ? await store.crowds(run.id) : undefined
+  const counted = tasks?.reduce((sum, { crowd }) => sum + (crowd?.size ?? 1), 0) ?? 0
+  return tasks && counted >= run.tasks ? { run, tasks } : undefined
+}
+
+async function readAll(store: Store, record: RunRecord, options: StatusOptions): Promise<Snapshot> {
+  const { run, tasks } = await readSnapshot(store, record.id, record)
+  const wanted = options.tasks && new Set(options.tasks)
+  return { run, tasks: wanted ? tasks.filter(({ id }) => wanted.has(id)) : tasks }
 }
 
 export async function findTask(context: Context, id: string): Promise<TaskSummary> {
-  const [task] = (await status(context, runOf(id), [id])).tasks
+  const [task] = (await status(context, runOf(id), { tasks: [id] })).tasks
   if (task) return task
   const { tasks } = await status(context, runOf(id))
   throw unknown(
@@ -80,20 +101,23 @@ export async function list(context: Context): Promise<RunSummary[]> {
 
 function damagedRun(run: string, message: string): RunSummary {
   return {
-    ...{ run, status: 'failed', reason: { code: 'damaged', message }, result: null, usage: NO_USAGE },
-    ...{ agents: { total: 0, completed: 0, failed: 0 }, budget: { tokens: null, usd: null, timeMs: null } },
-    ...{
-      kind: '',
-      label: '',
-      cwd: '',
-      model: null,
-      agent: '',
-      questions: 0,
-      createdAt: 0,
-      updatedAt: 0,
-      liveMs: 0,
-      seq: 0,
-    },
+    run,
+    status: 'failed',
+    reason: { code: 'damaged', message },
+    result: null,
+    usage: NO_USAGE,
+    agents: { total: 0, completed: 0, failed: 0 },
+    budget: { tokens: null, usd: null, timeMs: null },
+    kind: '',
+    label: '',
+    cwd: '',
+    model: null,
+    agent: '',
+    questions: 0,
+    createdAt: 0,
+    updatedAt: 0,
+    liveMs: 0,
+    seq: 0,
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Facts, Question } from '../kernel/events.ts'
 import type { RunRecord, Tally } from '../kernel/run-state.ts'
-import type { TaskRecord } from '../kernel/task-state.ts'
+import type { Crowd, Crowded } from '../kernel/store.ts'
 import { hasEnded, type Json, type Reason, type Status, type Usage } from '../kernel/values.ts'
 
 /** On one machine a queued run is taken at once, so after this long its process has died. */
@@ -54,6 +54,8 @@ export interface TaskSummary extends Facts {
   createdAt: number
   startedAt?: number
   endedAt?: number
+  /** In a condensed status: the tasks that this one stands for, itself included. */
+  crowd?: Crowd
 }
 
 export interface RunStatus extends RunSummary {
@@ -106,7 +108,7 @@ function standing(record: RunRecord, owned: boolean): { status: Status; reason: 
   return { status: record.stopping ? 'stopping' : record.questions ? 'waiting' : 'running', reason: null }
 }
 
-export function summariseTask(record: TaskRecord, run: Pick<RunSummary, 'status' | 'reason'>): TaskSummary {
+export function summariseTask(record: Crowded, run: Pick<RunSummary, 'status' | 'reason'>): TaskSummary {
   const { id, parent, kind, label, usage, activity, questions, replaced, createdAt, startedAt, endedAt } = record
   const halted = !hasEnded(record.status) && !isLive(run.status)
   const status = halted ? run.status : record.status === 'running' && activity?.waiting ? 'waiting' : record.status
@@ -127,11 +129,12 @@ export function summariseTask(record: TaskRecord, run: Pick<RunSummary, 'status'
     createdAt,
     startedAt,
     endedAt,
+    crowd: record.crowd,
     ...record.facts,
   }
 }
 
-export function statusOf(record: RunRecord, tasks: Iterable<TaskRecord>, owned: boolean): RunStatus {
+export function statusOf(record: RunRecord, tasks: Iterable<Crowded>, owned: boolean): RunStatus {
   const run = summariseRun(record, owned)
   return { ...run, tasks: Array.from(tasks, (task) => summariseTask(task, run)) }
 }

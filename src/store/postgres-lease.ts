@@ -4,9 +4,10 @@ import { BatonError } from '../kernel/errors.ts'
 import type { RunRecord } from '../kernel/run-state.ts'
 import type { Departure } from '../kernel/settings.ts'
 import type { Batch, Lease } from '../kernel/store.ts'
+import { crowdColumns } from './crowds.ts'
 import type { Database } from './postgres-database.ts'
 import { OWNED, type OwnerLocks } from './postgres-owners.ts'
-import { encode, encodeRun, ordinalOf, refusals } from './rows.ts'
+import { encode, encodeRun, refusals } from './rows.ts'
 
 /** A worker, and when the queue gave it the run. The queue gives a run out again only when it has given up on the last. */
 export interface Assignment {
@@ -25,8 +26,12 @@ const FRESH_MS = 2000
 const APPEND = `
   events AS (INSERT INTO baton.events SELECT key, each.* FROM run, unnest($2::int[], $3::text[], string_to_array($4, E'\\n')) AS each),
   tasks AS (
-    INSERT INTO baton.tasks SELECT key, each.* FROM run, unnest($5::int[], string_to_array($6, E'\\n')) AS each
-    ON CONFLICT (run, n) DO UPDATE SET record = excluded.record),
+    INSERT INTO baton.tasks (run, n, parent, likeness, tokens, started, ended, record)
+    SELECT key, each.* FROM run, ROWS FROM (
+      json_to_recordset($5) AS (n int, parent int, likeness text, tokens float8, started float8, ended float8),
+      unnest(string_to_array($6, E'\\n'))) AS each
+    ON CONFLICT (run, n) DO UPDATE SET (parent, likeness, tokens, started, ended, record) =
+      (excluded.parent, excluded.likeness, excluded.tokens, excluded.started, excluded.ended, excluded.record)),
   mail AS (DELETE FROM baton.mail WHERE mail.run = (SELECT key FROM run) AND id = ANY($7::bigint[]))
   SELECT key FROM run`
 
@@ -52,7 +57,7 @@ const lines = (values: readonly object[]) => values.map(encode).join('\n')
 const valuesOf = ({ run, events, tasks, handled }: Batch) => [
   encodeRun(run),
   ...[events.map(({ seq }) => seq), events.map(({ task }) => task), lines(events)],
-  ...[tasks.map(({ id }) => ordinalOf(id)), lines(tasks), handled],
+  ...[JSON.stringify(tasks.map(crowdColumns)), lines(tasks), handled],
   dueFrom(run) !== undefined,
 ]
 

@@ -23,6 +23,7 @@ export const MIGRATIONS = [
      id text, part int, holders text[] NOT NULL, held_at timestamptz NOT NULL, data bytea NOT NULL, PRIMARY KEY (id, part)
    );
    ALTER TABLE baton.packs ALTER data SET STORAGE EXTERNAL;`,
+  'ALTER TABLE baton.tasks ADD parent int, ADD likeness text, ADD tokens float8, ADD started float8, ADD ended float8;',
 ]
 
 /** The first halves of Baton's advisory locks. They spell `Batn` and `Bato`. */

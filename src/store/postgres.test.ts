@@ -78,6 +78,15 @@ test('an older store is migrated with its rows, a failed migration changes nothi
   ])
 })
 
+test('the tasks of a store of the first format are read one by one', async () => {
+  const url = await server.database()
+  await withRun(await open(url))
+  await sql(url, 'ALTER TABLE baton.tasks DROP parent, DROP likeness, DROP tokens, DROP started, DROP ended')
+  await sql(url, 'UPDATE baton.format SET version = 1')
+  const store = await open(url)
+  expect(await store.crowds('r')).toEqual([expect.objectContaining({ id: 'r', label: 'root' })])
+})
+
 test('a database that cannot hold all text is refused', async () => {
   const url = await server.database("ENCODING 'LATIN1' TEMPLATE template0")
   await expect(openPostgresStore(url)).rejects.toThrow(/ENCODING 'UTF8'/)

@@ -1,4 +1,5 @@
 import type { Lease, Store, StoredRun } from '../kernel/store.ts'
+import { type CrowdRow, crowdQuery, decodeCrowds } from './crowds.ts'
 import { Database } from './postgres-database.ts'
 import { type Assignment, claim, create } from './postgres-lease.ts'
 import { OWNED, OwnerLocks } from './postgres-owners.ts'
@@ -58,6 +59,8 @@ export async function openPostgresStore(url: string, outageMs?: number): Promise
       const records = (await db.query<{ record: string }>(query, [id, ...more])).map(({ record }) => record)
       return decodeTasks(records, ids)
     },
+
+    crowds: async (id) => decodeCrowds(await db.query<CrowdRow>(crowdQuery('baton.tasks', KEY), [id])),
 
     async events(id, { task, after = 0, limit } = {}) {
       const [only, more] = task === undefined ? ['', []] : ['AND task = $4', [task]]

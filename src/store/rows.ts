@@ -41,9 +41,11 @@ export function decodeRun(row: unknown): RunRecord | undefined {
   return run
 }
 
+export const decodeTask = (row: string): TaskRecord | undefined => decode(row)
+
 /** `ids` are the ones that were asked for, if not all were. */
 export function decodeTasks(rows: string[], ids?: readonly string[]): TaskRecord[] | undefined {
-  const records = rows.map(decode<TaskRecord>)
+  const records = rows.map(decodeTask)
   const inPlace = (record: TaskRecord | undefined, n: number): record is TaskRecord =>
     record !== undefined && (ids !== undefined || ordinalOf(record.id) === n)
   if (!records.every(inPlace)) return undefined

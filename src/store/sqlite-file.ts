@@ -13,6 +13,11 @@ export const MIGRATIONS = [
    CREATE INDEX events_by_task ON events (run, task, seq);
    CREATE TABLE tasks (run INTEGER NOT NULL, n INTEGER NOT NULL, record TEXT NOT NULL, PRIMARY KEY (run, n)) WITHOUT ROWID;
    CREATE TABLE mail (id INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER NOT NULL, command TEXT NOT NULL);`,
+  `ALTER TABLE tasks ADD parent INTEGER;
+   ALTER TABLE tasks ADD likeness TEXT;
+   ALTER TABLE tasks ADD tokens INTEGER;
+   ALTER TABLE tasks ADD started INTEGER;
+   ALTER TABLE tasks ADD ended INTEGER;`,
 ]
 
 const BUSY_TIMEOUT_MS = 30_000

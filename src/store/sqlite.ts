@@ -1,8 +1,8 @@
-import { randomUUID } from 'node:crypto'
 import { existsSync, readdirSync } from 'node:fs'
 import path from 'node:path'
 import type Database from 'better-sqlite3'
 import type { Batch, Lease, Store, StoredRun } from '../kernel/store.ts'
+import { type CrowdRow, crowdColumns, crowdQuery, decodeCrowds } from './crowds.ts'
 import { decodeEvent, decodeRun, decodeTasks, encode, encodeRun, ordinalOf, refusals } from './rows.ts'
 import { explain, openDatabase } from './sqlite-file.ts'
 import { OwnerLocks } from './sqlite-owners.ts'
@@ -60,14 +60,17 @@ export async function openSqliteStore(home: string): Promise<Store> {
 
   function append(key: number | bigint, { events, tasks, handled }: Batch): void {
     const addEvent = sql('INSERT INTO events VALUES (?, ?, ?, ?)')
-    const putTask = sql('INSERT INTO tasks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record')
+    const putTask = sql('REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?)')
     for (const event of events) addEvent.run(key, event.seq, event.task, encode(event))
-    for (const task of tasks) putTask.run(key, ordinalOf(task.id), encode(task))
+    for (const task of tasks) {
+      const { n, parent, likeness, tokens, started, ended } = crowdColumns(task)
+      putTask.run(key, n, encode(task), parent, likeness, tokens, started, ended)
+    }
     for (const id of handled) sql('DELETE FROM mail WHERE id = ?').run(id)
   }
 
   function claim(id: string, takeOver: boolean): Lease {
-    const owner = randomUUID()
+    const owner = crypto.randomUUID()
     const unlock = locks.hold(owner)
     let row: RunRow
     try {
@@ -112,6 +115,8 @@ export async function openSqliteStore(home: string): Promise<Store> {
         const query = sql<string>(`SELECT record FROM tasks WHERE run = ${KEY} ${only} ORDER BY n`).pluck()
         return decodeTasks(ids ? query.all(id, JSON.stringify(ids.map(ordinalOf))) : query.all(id), ids)
       }),
+    crowds: (id) =>
+      guarded(() => decodeCrowds(sql<CrowdRow>(crowdQuery('tasks', '@key')).all({ key: rowOf(id)?.key ?? null }))),
     events: (id, { task, after = 0, limit = -1 } = {}) =>
       guarded(() => {
         const [index, only] = task === undefined ? ['', ''] : ['INDEXED BY events_by_task', 'AND task = ?']

@@ -67,6 +67,35 @@ export function storeContract(twoViews) {
     await lease.release()
   })
 
+  test('siblings that are alike come as one crowd, and a task with something of its own comes alone', async () => {
+    const { store, other, task, batch } = await withRun()
+    const usage = { ...task.usage, inputTokens: 2 ** 32, outputTokens: 1 }
+    const done = (startedAt, more) => ({ status: 'completed', usage, startedAt, endedAt: startedAt + 5, ...more })
+    const odd = { facts: { phase: 'NUL \0, half a pair \ud83d' } }
+    const children = [
+      ...[done(1.8e12 + 20), done(1.8e12), done(1.8e12 + 10)],
+      ...[{}, {}],
+      ...[done(1, odd), done(2, odd)],
+      ...[{ status: 'failed' }, { status: 'failed' }, { status: 'running' }, { startedAt: 1 }],
+      ...[done(1, { replaced: true }), done(1, { facts: { outputFile: 'x' } })],
+      ...[done(1), done(1, { parent: 'r.14' })],
+    ].map((more, n) => ({ ...task, id: `r.${n + 1}`, parent: 'r', ...more }))
+    const lease = await store.claim('r')
+    await lease.commit(batch([], { tasks: children.map(({ id }) => ({ ...task, id, parent: 'r' })) }))
+    await lease.commit(batch([], { tasks: children }))
+    await lease.release()
+
+    const crowds = await other.crowds('r')
+    expect(crowds.map(({ id, crowd }) => (crowd ? `${id} x${crowd.size}` : id))).toEqual([
+      ...['r', 'r.1 x3', 'r.4 x2', 'r.6 x2'],
+      ...['r.8', 'r.9', 'r.10', 'r.11', 'r.12', 'r.13', 'r.14', 'r.15'],
+    ])
+    const crowd = { size: 3, tokens: 3 * 2 ** 32 + 3, startedAt: 1.8e12, endedAt: 1.8e12 + 25 }
+    expect(crowds[1]).toEqual({ ...children[0], crowd })
+    expect(crowds[2].crowd).toEqual({ size: 2, tokens: 0 })
+    expect(await other.crowds('another')).toEqual([])
+  })
+
   test('task records are replaced, and come in order of creation', async () => {
     const { store, other, task, batch } = await withRun()
     const lease = await store.claim('r')

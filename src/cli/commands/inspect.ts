@@ -30,7 +30,7 @@ export function inspectCommands(program: Command): void {
       if (flags.watch) await (await import('../view/watch.ts')).watch(baton, id, flags)
       const show = flags.json ? printJson : (await import('../view/status.ts')).showStatus
       optimiseLess()
-      show(await baton.status(id), flags)
+      show(await baton.status(id, { condensed: !flags.json && !flags.all }), flags)
     })
 
   withCommonFlags(program.command('logs <task>'))

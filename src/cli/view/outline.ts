@@ -53,7 +53,7 @@ export function outline(all: readonly TaskSummary[], room: number): Row[] {
     return rowsUnder(root as TaskSummary, 0, shown)
   }
 
-  const whole = tasks.length <= room ? rowsWith(tasks) : undefined
+  const whole = tasks.length <= room && !tasks.some(({ crowd }) => crowd) ? rowsWith(tasks) : undefined
   if (whole && whole.length <= room) return whole
   const chosen = byUrgency(tasks, room).slice(0, room)
   for (;;) {

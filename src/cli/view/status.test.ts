@@ -1,8 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { range } from '../../../test/world.ts'
+import { range, world } from '../../../test/world.ts'
 import { NO_USAGE } from '../../kernel/values.ts'
 import { compact, dollars, duration } from '../../library/words.ts'
+import { httpError } from '../../testing/index.ts'
 import { clip, paragraph, widthOf } from './fit.ts'
 import { paint } from './line.ts'
 import { liveLines, statusLines } from './status.ts'
@@ -147,4 +148,18 @@ test('figures are short, and a cost never reads as nothing', () => {
 test('a long path keeps its file’s name', () => {
   const run = runOf('agent', [{ label: 'fix packages/app/src/components/forms/Address.tsx' }])
   expect(text(liveLines(run, { width: 80 }, 24))).toContain('r.1 fix …/forms/Address.tsx ')
+})
+
+test('a large run looks the same from its condensed status as from all its tasks', async () => {
+  const script = `for (const name of ['one', 'two']) {
+    phase(name)
+    await parallel(Array.from({ length: 150 }, (_, n) => () => agent(name + ' ' + n)))
+  }`
+  const w = await world(({ prompt }) => (prompt === 'one 120' ? httpError(422) : { usage: tokens(100), text: 'ok' }))
+  await (await w.baton.workflow({ script }, { id: 'r', budgetTokens: 20_000 })).result
+  const [whole, condensed] = [await w.baton.status('r'), await w.baton.status('r', { condensed: true })]
+  expect([whole.tasks.length, condensed.tasks.length < 30]).toEqual([301, true])
+  const shown = text(statusLines(condensed, { width: 100 }))
+  expect(shown).toBe(text(statusLines(whole, { width: 100 })))
+  expect(shown).toMatch(/149\/150 · 1 failed.*one 120.*queued/s)
 })

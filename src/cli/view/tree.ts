@@ -66,10 +66,11 @@ export function doing(task: TaskSummary): Span {
 /** The time from the first start to the last ending, and the tokens. */
 function figures(tasks: readonly TaskSummary[], now: number): Line[] {
   let [from, to, tokens] = [Number.POSITIVE_INFINITY, 0, 0]
-  for (const { startedAt = from, endedAt = now, usage } of tasks) {
+  for (const task of tasks) {
+    const { startedAt = from, endedAt = now } = task.crowd ?? task
     from = Math.min(from, startedAt)
     to = Math.max(to, endedAt)
-    tokens += tokensOf(usage)
+    tokens += task.crowd?.tokens ?? tokensOf(task.usage)
   }
   return [[dim(Number.isFinite(from) ? duration(to - from) : '')], [dim(tokens ? compact(tokens) : '')]]
 }
@@ -79,13 +80,15 @@ const PRECEDENCE: Status[] = ['running', 'stopping', 'waiting', 'paused', 'inter
 const statusOf = (tasks: readonly TaskSummary[]): Status =>
   PRECEDENCE.find((status) => tasks.some((task) => task.status === status)) ?? 'completed'
 
+const sizeOf = (tasks: readonly TaskSummary[]): number => tasks.reduce((sum, { crowd }) => sum + (crowd?.size ?? 1), 0)
+
 function progress(tasks: readonly TaskSummary[], length: number): Line {
-  const count = (status: Status) => tasks.filter((task) => task.status === status).length
-  const [completed, failed] = [count('completed'), count('failed')]
+  const count = (status: Status) => sizeOf(tasks.filter((task) => task.status === status))
+  const [completed, failed, total] = [count('completed'), count('failed'), sizeOf(tasks)]
   return [
-    ...bar(completed, failed, tasks.length, length),
+    ...bar(completed, failed, total, length),
     ' ',
-    ...dotted(`${completed}/${tasks.length}`, failed > 0 && toned('red', `${failed} failed`)),
+    ...dotted(`${completed}/${total}`, failed > 0 && toned('red', `${failed} failed`)),
   ]
 }
 
@@ -94,7 +97,7 @@ function counted(tasks: readonly TaskSummary[]): string {
   const counts = new Map<string, number>()
   for (const task of tasks) {
     const state = isQueued(task) ? 'queued' : task.status
-    counts.set(state, (counts.get(state) ?? 0) + 1)
+    counts.set(state, (counts.get(state) ?? 0) + sizeOf([task]))
   }
   const waitsFor = new Set(
     tasks.filter((task) => task.status === 'waiting' && !isQueued(task)).map((task) => task.activity),

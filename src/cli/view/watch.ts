@@ -31,6 +31,8 @@ export async function watch(baton: Baton, id: string, { json }: InspectFlags): P
   }
 
   const display = surface.redraws ? liveDisplay(process.stdout, surface, false) : plainDisplay(surface)
+  // The tree only counts most tasks, while plain lines name each one.
+  const look = () => baton.status(id, { condensed: display.animated })
   const news: Event[] = []
   const gather = async () => {
     for await (const event of baton.events(id, { follow: true, signal })) if (isNews(event, id)) news.push(event)
@@ -38,7 +40,7 @@ export async function watch(baton: Baton, id: string, { json }: InspectFlags): P
   await during(display.animated ? baton.wait(id, signal) : gather(), display.everyMs, async () => {
     // Taken first, so that the status knows every task that they name.
     const latest = news.splice(0)
-    if (latest.length || display.animated) display.show(await baton.status(id), latest)
+    if (latest.length || display.animated) display.show(await look(), latest)
   })
-  display.close(await baton.status(id), news)
+  display.close(await look(), news)
 }
