@@ -8,7 +8,8 @@ import { writeLicences } from './licences.mjs'
 // Apart, because the library exports all of zod, and the programs would pay to load it.
 const BUNDLES = [
   [{ index: 'src/index.ts', testing: 'src/testing/index.ts' }],
-  [{ baton: 'src/cli/launch.ts' }],
+  // A script starts sooner than a module.
+  [{ baton: 'src/cli/launch.ts' }, { format: 'cjs', entryFileNames: '[name].cjs' }],
   // What the launcher loads. V8 can keep the compiled code of a script, but on Node 20 not that of a module.
   [{ main: 'src/cli/main.ts' }, { dir: 'dist/cli', format: 'cjs', chunkFileNames: '[name].js' }],
   [{ reaper: 'src/workspace/process/reaper.ts' }],

@@ -71,7 +71,7 @@ const price = { input: 3, cacheRead: 0.3, output: 15 }
 write(path.join(env.BATON_HOME, 'config.json'), JSON.stringify({ models: { 'compat/scripted': { price } } }))
 
 const baton = createBaton({ env, cwd })
-const ui = spawn(process.execPath, ['dist/baton.js', 'ui', '--port', '0'], { env })
+const ui = spawn(process.execPath, ['dist/baton.cjs', 'ui', '--port', '0'], { env })
 const browser = await chromium.launch({ executablePath: execFileSync('which', ['chromium']).toString().trim() })
 try {
   const url = new URL(await once(ui.stdout, 'data').then(String))

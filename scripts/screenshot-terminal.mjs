@@ -49,7 +49,7 @@ write('home/config.json', JSON.stringify({ models: { 'compat/scripted': { price:
 const model = await startScriptedModel(script)
 const here = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url))
 const flags = ['--id', 'esm', '--concurrency', '12', '--budget-usd', '10', '--args', JSON.stringify(FILES)]
-const terminal = inTerminal(process.execPath, [here('dist/baton.js'), 'workflow', 'move-to-esm.js', ...flags], {
+const terminal = inTerminal(process.execPath, [here('dist/baton.cjs'), 'workflow', 'move-to-esm.js', ...flags], {
   ...{ cwd: path.join(root, 'shop'), columns: 100, rows: 26 },
   env: {
     ...{ PATH: process.env.PATH, HOME: path.join(root, 'user'), BATON_HOME: path.join(root, 'home') },

@@ -54,7 +54,7 @@ async function eventsOf(id) {
 }
 
 async function write(id, args) {
-  const command = [path.join(project, 'dist/baton.js'), ...args, '--id', id]
+  const command = [path.join(project, 'dist/baton.cjs'), ...args, '--id', id]
   const child = spawn(process.execPath, command, { cwd, env, stdio: 'ignore' })
   const exited = once(child, 'exit')
   if (id.endsWith('half')) await until(() => isHalfway(id)).finally(() => child.kill('SIGKILL'))

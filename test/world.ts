@@ -8,7 +8,7 @@ import { createBaton } from '../src/index.ts'
 import { packageFile } from '../src/kernel/package.ts'
 import { startScriptedModel } from '../src/testing/index.ts'
 
-export const BIN = packageFile('dist/baton.js')
+export const BIN = packageFile('dist/baton.cjs')
 export const API_KEY = 'key-of-this-test'
 
 /** Waits for a condition, never for a guessed time. */

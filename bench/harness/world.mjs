@@ -12,7 +12,7 @@ import { startScriptedModel } from 'baton-agents/testing'
 import { range } from './measure.mjs'
 
 export const fileAt = (name) => fileURLToPath(new URL(name, import.meta.url))
-export const BIN = fileAt('../../dist/baton.js')
+export const BIN = fileAt('../../dist/baton.cjs')
 
 /** A script of `args.agents` agents, in phases of a thousand. */
 export const FAN_OUT = `for (let from = 0; from < args.agents; from += 1000) {

@@ -7,10 +7,10 @@ import { packageFile } from '../kernel/package.ts'
 /** The built launcher, beside a program of two scripts. */
 async function installed() {
   const w = await world()
-  w.write('baton.mjs', fs.readFileSync(BIN, 'utf8'))
+  w.write('baton.cjs', fs.readFileSync(BIN, 'utf8'))
   w.write('cli/main.js', 'console.log(require("./word.js").word())')
   w.write('cli/word.js', 'exports.word = () => "one"')
-  const start = () => execFileSync(process.execPath, [`${w.repo}/baton.mjs`], { encoding: 'utf8', env: {} }).trim()
+  const start = () => execFileSync(process.execPath, [`${w.repo}/baton.cjs`], { encoding: 'utf8', env: {} }).trim()
   return { w, start, kept: `${w.repo}/compiled/${process.version}/word.js` }
 }
 
@@ -42,12 +42,12 @@ test('damaged compiled code is never run, and is replaced', async () => {
 test('what a workflow keeps serves the next start, though it changes V8’s flags', async () => {
   const w = await world(undefined, { 'flow.js': 'return 1' })
   const copy = `${w.root}/baton`
-  for (const name of ['package.json', 'dist/baton.js', 'dist/cli', 'dist/script-worker.js'])
+  for (const name of ['package.json', 'dist/baton.cjs', 'dist/cli', 'dist/script-worker.js'])
     fs.cpSync(packageFile(name), `${copy}/${name}`, { recursive: true })
   fs.symlinkSync(packageFile('node_modules'), `${copy}/node_modules`)
   const kept = `${copy}/dist/compiled/${process.version}/main.js`
   const start = () =>
-    execFileSync(process.execPath, [`${copy}/dist/baton.js`, 'workflow', 'flow.js'], {
+    execFileSync(process.execPath, [`${copy}/dist/baton.cjs`, 'workflow', 'flow.js'], {
       cwd: w.repo,
       env: w.env,
       stdio: 'ignore',

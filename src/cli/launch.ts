@@ -1,22 +1,18 @@
 #!/usr/bin/env node
-// The `baton` program. Loading and compiling code is half the cost of a short command, so this loads the bundle's
+// The `baton` program, built as CommonJS. Loading and compiling code is half the cost of a short command, so this loads the bundle's
 // scripts itself and keeps what V8 has compiled of them, beside them, where it is as well guarded as they are.
-import type { Script } from 'node:vm'
+import fs from 'node:fs'
+import path from 'node:path'
+import vm from 'node:vm'
+import { crc32 } from 'node:zlib'
 
-// Importing these would run their lazy getters, which load much more of Node.
-const fs = process.getBuiltinModule('fs')
-const path = process.getBuiltinModule('path')
-const vm = process.getBuiltinModule('vm')
-const { crc32 } = process.getBuiltinModule('zlib')
-const requireOther = process.getBuiltinModule('module').createRequire(import.meta.url)
+const SCRIPTS = path.join(__dirname, 'cli')
+const COMPILED = path.join(__dirname, 'compiled', process.version)
 
-const SCRIPTS = path.join(import.meta.dirname, 'cli')
-const COMPILED = path.join(import.meta.dirname, 'compiled', process.version)
-
-const loaded = new Map<string, { module: { exports: unknown }; script: Script; sum: number }>()
+const loaded = new Map<string, { module: { exports: unknown }; script: vm.Script; sum: number }>()
 
 function load(name: string): unknown {
-  if (!name.startsWith('./')) return requireOther(name)
+  if (!name.startsWith('./')) return require(name)
   const known = loaded.get(name)
   if (known) return known.module.exports
 

@@ -1,4 +1,4 @@
-import { Command } from 'commander'
+import { Command, CommanderError } from 'commander'
 import { version } from '../kernel/package.ts'
 import { chatCommands } from './commands/chat.ts'
 import { clusterCommands } from './commands/cluster.ts'
@@ -13,6 +13,8 @@ import { setupCommands } from './commands/setup.ts'
 import { uiCommands } from './commands/ui.ts'
 import { workflowCommands } from './commands/workflows.ts'
 import { worktreeCommands } from './commands/worktrees.ts'
+import { EXIT } from './exit.ts'
+import { print } from './output.ts'
 
 const GROUPS = {
   'Start:': [demoCommands, runCommands, chatCommands, goalCommands, workflowCommands],
@@ -30,7 +32,12 @@ Exit codes: 0 completed, 1 failed or cancelled, 2 refused before anything ran,
 export function createProgram(): Command {
   const program = new Command('baton')
     .description('Long, many-agent work that survives a crash, keeps to one budget and checks that it is done.')
-    .version(version())
+    .option('-V, --version', 'print the version')
+    // Not `.version()`, which would have every command look it up.
+    .on('option:version', () => {
+      print(version())
+      throw new CommanderError(EXIT.ok, 'commander.version', '')
+    })
     .addHelpText('after', EXIT_CODES)
     .showHelpAfterError('Add --help to see what is accepted.')
     .exitOverride()

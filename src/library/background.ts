@@ -14,7 +14,7 @@ const CAUSE_CHARS = 1000
 /** Starts a process for a queued run, and stays until it has taken the run: afterwards nobody hears why it could not. */
 export async function startOwner(context: Context, { run: id, kinds }: Assembly): Promise<void> {
   const store = await context.store()
-  const owner = spawn(process.execPath, [packageFile('dist/baton.js'), 'resume', id], {
+  const owner = spawn(process.execPath, [packageFile('dist/baton.cjs'), 'resume', id], {
     env: { ...context.env, BATON_HOME: context.home },
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe'],

@@ -58,7 +58,7 @@ export async function openStage() {
       say(...paragraph([dim('$ ')], typed, screen.width - 2, 'bold'))
       // Every command is the demo's own, so a machine without a sandbox can run them as they are.
       const flags = sandbox.available ? [] : ['--sandbox', 'full-access']
-      const child = spawn(process.execPath, [packageFile('dist/baton.js'), ...args, ...flags], {
+      const child = spawn(process.execPath, [packageFile('dist/baton.cjs'), ...args, ...flags], {
         cwd: repo,
         env,
         stdio: ['ignore', 'ignore', 'pipe'],
