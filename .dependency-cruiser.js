@@ -1,11 +1,11 @@
 // Imports run one way, from the first layer to the last. See docs/architecture.md.
 const LAYERS = [
   ['cli'],
-  ['mcp', 'acp', 'dashboard'],
+  ['mcp-server', 'acp-server', 'dashboard'],
   ['index.ts'],
   ['cluster'],
   ['library'],
-  ['subagents', 'jobs', 'workflows', 'goals', 'vendors', 'traces'],
+  ['subagents', 'jobs', 'workflows', 'goals', 'vendors', 'mcp-client', 'traces'],
   ['agent'],
   ['models', 'workspace', 'store'],
   ['config', 'testing'],

@@ -5,6 +5,7 @@ import type { Tool } from '../agent/tool.ts'
 import { goals } from '../goals/index.ts'
 import { jobs } from '../jobs/index.ts'
 import { BatonError, unknown } from '../kernel/errors.ts'
+import { mcpClient } from '../mcp-client/index.ts'
 import { createModels } from '../models/index.ts'
 import { KEY_VARIABLES } from '../models/keys.ts'
 import { subagents } from '../subagents/index.ts'
@@ -16,7 +17,7 @@ import type { Context } from './context.ts'
 import type { Plan } from './plan.ts'
 
 /** Their order is the order of the tools that models see. */
-const FAMILIES = [agents, subagents, jobs, workflows, goals, vendors]
+const FAMILIES = [agents, subagents, jobs, workflows, goals, vendors, mcpClient]
 
 /** The logins to the store and to the collector of traces. No part of a run needs them, so none can hand them on. */
 const OWN_LOGINS = /^(BATON_DATABASE_URL|OTEL_EXPORTER_OTLP_(\w+_)?(HEADERS|CLIENT_KEY))$/

@@ -1,15 +1,15 @@
 // What it takes to run any vendor's program.
 import { execFile } from 'node:child_process'
-import { promisify, stripVTControlCharacters } from 'node:util'
+import { promisify } from 'node:util'
 import type * as z from 'zod'
 import { BatonError } from '../kernel/errors.ts'
 import { faultOf } from '../models/faults.ts'
 import { findOwnProgram } from '../workspace/paths.ts'
+import { complaintsOf, withoutKeys } from '../workspace/process/complaints.ts'
 import type { Child, SpawnOptions } from '../workspace/types.ts'
 import { linesOf, parseLine } from './lines.ts'
 import { type Ending, type Job, TOKEN_VARIABLE } from './vendor.ts'
 
-const STDERR_CHARS = 4096
 const QUESTION_TIMEOUT_MS = 20_000
 
 export interface Installable {
@@ -34,26 +34,6 @@ export async function ask(file: string, args: string[], env: NodeJS.ProcessEnv):
   const options = { env, cwd: '/', timeout: QUESTION_TIMEOUT_MS, killSignal: 'SIGKILL' } as const
   const { stdout = '', stderr = '' } = await promisify(execFile)(file, args, options).catch((error) => error)
   return `${stdout}\n${stderr}`
-}
-
-/** Keeps the end of what a program says on standard error, and gives its last lines without any secret of `env`. */
-export function complaintsOf({ stderr }: Child, env: NodeJS.ProcessEnv): () => string {
-  let tail = ''
-  stderr.setEncoding('utf8').on('data', (text) => (tail = (tail + text).slice(-STDERR_CHARS)))
-  return () => {
-    const lines = stripVTControlCharacters(tail)
-      .split('\n')
-      .filter((line) => line.trim() && !/^\s+at /.test(line))
-    const errors = lines.filter((line) => /error/i.test(line))
-    return withoutSecrets((errors.length ? errors : lines).slice(-2).join(' '), env).slice(0, 400)
-  }
-}
-
-export function withoutSecrets(text: string, env: NodeJS.ProcessEnv): string {
-  const secrets = Object.entries(env).filter(
-    ([name, value = '']) => /KEY|TOKEN|SECRET|PASS/i.test(name) && value.length > 7,
-  )
-  return secrets.reduce((rest, [, value = '']) => rest.replaceAll(value, '[key]'), text)
 }
 
 export interface Program extends Child {
@@ -118,7 +98,7 @@ const LOGIN = /log(ged)?.?in|sign.?in|authenticat|unauthori[sz]ed|api.?key|envir
 
 /** Sorts an error that a vendor passes on from its model. One with no status is taken for an outage. */
 export function judge({ services }: Job, said: string, statusCode?: number): Ending {
-  const { kind, message } = faultOf({ message: withoutSecrets(said, services.env), statusCode })
+  const { kind, message } = faultOf({ message: withoutKeys(said, services.env), statusCode })
   const plain = message.replace(/^HTTP \d+: /, '')
   if (kind !== 'setup' && kind !== 'passing')
     return { kind: 'failed', code: kind === 'effort' ? 'model-error' : kind, message: plain }

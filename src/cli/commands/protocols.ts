@@ -8,7 +8,7 @@ export function protocolCommands(program: Command): void {
     .summary('let another agent start and follow runs, over MCP')
     .description('Serve MCP on standard input and output. Each run that a client starts gets these flags, and no more.')
     .action(async ({ C, ...flags }: Flags & CommonFlags) => {
-      const [{ serveMcp }, guest] = await Promise.all([import('../../mcp/index.ts'), openBaton(C).guest(flags)])
+      const [{ serveMcp }, guest] = await Promise.all([import('../../mcp-server/index.ts'), openBaton(C).guest(flags)])
       await serveMcp(guest, stopSignal())
     })
 
@@ -17,7 +17,9 @@ export function protocolCommands(program: Command): void {
     .description(
       'Serve the Agent Client Protocol on standard input and output. Each session is a run with these flags.',
     )
-    .action(async (flags: Flags) => (await import('../../acp/index.ts')).serveAcp(openBaton(), flags, stopSignal()))
+    .action(async (flags: Flags) =>
+      (await import('../../acp-server/index.ts')).serveAcp(openBaton(), flags, stopSignal()),
+    )
 }
 
 /** Clients end a server by closing its input or with a signal. Either way it stops in good order; a second one kills. */

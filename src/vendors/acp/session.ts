@@ -2,7 +2,8 @@ import { Readable, Writable } from 'node:stream'
 import * as acp from '@agentclientprotocol/sdk'
 import { quote } from '../../agent/inbox.ts'
 import { version } from '../../kernel/package.ts'
-import { judge, type Program, withoutSecrets } from '../program.ts'
+import { withoutKeys } from '../../workspace/process/complaints.ts'
+import { judge, type Program } from '../program.ts'
 import { withGuides } from '../prompts.ts'
 import { BRIDGE_NAME, type Ending, type Endpoint, type Job, TOKEN_VARIABLE } from '../vendor.ts'
 import { Updates } from './updates.ts'
@@ -144,7 +145,7 @@ function decide(
 }
 
 function refusal(job: Job, { code, message: given }: acp.RequestError): Ending {
-  const message = withoutSecrets(given, job.services.env).slice(0, 500)
+  const message = withoutKeys(given, job.services.env).slice(0, 500)
   if (code === AUTH_REQUIRED) return { kind: 'trouble', cause: 'login', message }
   if (!job.report.began) return { kind: 'trouble', cause: 'start', message }
   const status = Number(/(?:status|error|http|code):? ([45]\d\d)\b/i.exec(message)?.[1]) || undefined

@@ -4,12 +4,12 @@ import { json } from 'node:stream/consumers'
 import { serve } from '@hono/node-server'
 import { createMcpHandler } from '@modelcontextprotocol/server'
 import { expect, onTestFinished, test } from 'vitest'
-import { sampleServer } from '../../../test/mcp-server.mjs'
-import { standInWorld } from '../../../test/vendors.ts'
-import { BIN, until, world } from '../../../test/world.ts'
-import { packageFile } from '../../kernel/package.ts'
-import { hang, toolCall } from '../../testing/index.ts'
-import { textAt } from '../../workspace/paths.ts'
+import { sampleServer } from '../../test/mcp-server.mjs'
+import { standInWorld } from '../../test/vendors.ts'
+import { BIN, until, world } from '../../test/world.ts'
+import { packageFile } from '../kernel/package.ts'
+import { hang, toolCall } from '../testing/index.ts'
+import { textAt } from '../workspace/paths.ts'
 
 const sample = (w, env) => ({ command: 'node', args: [packageFile('test/mcp-server.mjs'), `${w.root}/servers`], env })
 const starts = (w) => (w.read(`${w.root}/servers`) ?? '').split('\n').filter(Boolean)

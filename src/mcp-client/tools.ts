@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto'
 import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/client'
-import type { Services } from '../../agent/services.ts'
-import type { Tool } from '../../agent/tool.ts'
-import { BatonError } from '../../kernel/errors.ts'
-import type { JsonSchema } from '../../kernel/values.ts'
+import type { Services } from '../agent/services.ts'
+import type { Tool } from '../agent/tool.ts'
+import { BatonError } from '../kernel/errors.ts'
+import type { JsonSchema } from '../kernel/values.ts'
 import { Connection } from './connection.ts'
 
 /** The longest name that every provider takes. */

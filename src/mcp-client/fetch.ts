@@ -2,7 +2,7 @@ import http from 'node:http'
 import https from 'node:https'
 import { Readable } from 'node:stream'
 import type { FetchLike } from '@modelcontextprotocol/client'
-import { proxyAgent, proxyFor } from '../../models/proxy.ts'
+import { proxyAgent, proxyFor } from '../models/proxy.ts'
 
 const WITHOUT_BODY = [204, 205, 304]
 

@@ -1,5 +1,5 @@
 import { ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client'
-import type { Child } from '../../workspace/types.ts'
+import type { Child } from '../workspace/types.ts'
 
 /** The SDK's own transport would start the server itself, and it would then outlive a Baton that is killed. */
 export function transportOver({ stdin, stdout, exited, stop }: Child): Transport {

@@ -8,12 +8,12 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client'
-import type { Services } from '../../agent/services.ts'
-import { loadConfig } from '../../config/load.ts'
-import type { Config } from '../../config/schema.ts'
-import { BatonError, messageOf } from '../../kernel/errors.ts'
-import { version } from '../../kernel/package.ts'
-import { complaintsOf, withoutSecrets } from '../program.ts'
+import type { Services } from '../agent/services.ts'
+import { loadConfig } from '../config/load.ts'
+import type { Config } from '../config/schema.ts'
+import { BatonError, messageOf } from '../kernel/errors.ts'
+import { version } from '../kernel/package.ts'
+import { complaintsOf, withoutKeys } from '../workspace/process/complaints.ts'
 import { fetchWith } from './fetch.ts'
 import { transportOver } from './stdio.ts'
 
@@ -141,7 +141,7 @@ export class Connection {
   #explain(error: unknown): string {
     const { status } = error as { status?: number }
     const facts = [status && `HTTP ${status}`, rootOf(error), this.#complaints() && `it said: ${this.#complaints()}`]
-    const message = withoutSecrets(messageOf(error), this.#services.env).slice(0, 300)
+    const message = withoutKeys(messageOf(error), this.#services.env).slice(0, 300)
     return [message, ...facts]
       .filter(Boolean)
       .join('; ')
