@@ -21,6 +21,6 @@ export async function announce(services: Assembly, spent = 0): Promise<Announcem
   return {
     banner,
     contextWindow,
-    warnings: [...services.warnings, ...(await definitionWarnings(services)), ...services.workspace.warnings()],
+    warnings: [...services.warnings, ...(await definitionWarnings(services)), ...(await services.workspace.warnings())],
   }
 }

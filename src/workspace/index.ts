@@ -7,6 +7,7 @@ import path from 'node:path'
 import { BatonError } from '../kernel/errors.ts'
 import { narrowest } from '../kernel/scope.ts'
 import { once } from './once.ts'
+import { createPolicies } from './permissions/policy.ts'
 import { createPlace } from './place.ts'
 import { outputPath, preview, savedPath } from './preview.ts'
 import { createSite, type WorkspaceOptions } from './site.ts'
@@ -18,6 +19,7 @@ export function createWorkspace(options: WorkspaceOptions): Workspace {
   const site = createSite(options)
   const { settings } = site
   const places = new Map<string, Place>()
+  const policyAt = createPolicies(site)
   const runner = once(async () => (await import('./process/runner.ts')).createRunner(site))
   const treePath = (name: string) => path.join(site.trees, plainName(name))
 
@@ -26,6 +28,10 @@ export function createWorkspace(options: WorkspaceOptions): Workspace {
     treePath,
     outputPath: (name) => outputPath(site, plainName(name)),
     savedPath: (label) => savedPath(site, plainName(label)),
+    privatePath(name) {
+      site.makeScratch()
+      return path.join(site.scratch, plainName(name))
+    },
     preview: (text) => preview(site, text),
     close: () => site.watchdog.close(),
 
@@ -35,15 +41,15 @@ export function createWorkspace(options: WorkspaceOptions): Workspace {
       let place = places.get(key)
       if (!place) {
         const root = tree === undefined ? settings.cwd : treePath(tree)
-        place = createPlace(site, { root, cwd: path.resolve(root, cwd), mode }, runner)
+        place = createPlace(site, policyAt({ root, cwd: path.resolve(root, cwd), mode }), runner)
         places.set(key, place)
       }
       return place
     },
 
-    warnings() {
+    async warnings() {
       if (settings.sandbox === 'full-access') return []
-      const sandbox = site.sandbox()
+      const sandbox = await site.sandbox.inBackground()
       if (sandbox.kind !== 'none') return []
       return [`Commands need approval, because there is no sandbox: ${sandbox.problem}. ${sandbox.remedy}`]
     },

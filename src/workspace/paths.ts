@@ -11,7 +11,9 @@ export function* upFrom(file: string): Generator<string> {
   yield '/'
 }
 
-/** The result, or nothing if the file system says no. For what is allowed to be missing or out of reach. */
+export const pathsIn = (folder: string, names: string[]): string[] => names.map((name) => path.join(folder, name))
+
+/** The result, or nothing if the system refuses. For what is allowed to be missing or out of reach. */
 export function orNothing<T>(attempt: () => T): T | undefined {
   try {
     return attempt()
@@ -29,8 +31,11 @@ export const textAt = (file: string): string | undefined => orNothing(() => fs.r
 
 export const namesIn = (folder: string): string[] => orNothing(() => fs.readdirSync(folder)) ?? []
 
+/** The most links that Linux follows in one path. */
+const MAX_LINKS = 40
+
 /** Where a path leads, also when its end does not exist yet or is a link to something that does not. */
-export function realPath(file: string, linksLeft = 40): string {
+export function realPath(file: string, linksLeft = MAX_LINKS): string {
   const entry = entryAt(file)
   const real = entry && orNothing(() => fs.realpathSync.native(file))
   if (real) return real
@@ -38,6 +43,16 @@ export function realPath(file: string, linksLeft = 40): string {
   // A loop of links is left as it is, and fails when it is opened.
   if (!entry?.isSymbolicLink() || linksLeft === 0) return path.join(folder, path.basename(file))
   return realPath(path.resolve(folder, fs.readlinkSync(file)), linksLeft - 1)
+}
+
+/** Where a path leads, after each link that is followed on the way. Replacing any of them would redirect the path. */
+export function withLinksTo(file: string, linksLeft = MAX_LINKS): string[] {
+  const real = realPath(file)
+  const link = real !== file && [...upFrom(file)].findLast((each) => entryAt(each)?.isSymbolicLink())
+  const target = link && linksLeft > 0 && orNothing(() => fs.readlinkSync(link))
+  if (!target) return [real]
+  const onward = path.resolve(path.dirname(link), target, path.relative(link, file))
+  return [link, ...withLinksTo(onward, linksLeft - 1).slice(0, -1), real]
 }
 
 export const searchPath = (env: NodeJS.ProcessEnv): string[] => (env.PATH ?? '/usr/bin:/bin').split(path.delimiter)
@@ -53,7 +68,7 @@ export function findProgram(name: string, env: NodeJS.ProcessEnv, cwd: string): 
   return folders.map((folder) => path.resolve(cwd, folder, name)).find(isProgram)
 }
 
-/** A program that Baton itself runs outside the sandbox. `npx` puts a folder on `PATH` that commands can write. */
+/** A program that Baton runs outside the sandbox. Commands can write the `node_modules` that `npx` puts on `PATH`. */
 export function findOwnProgram(name: string, env: NodeJS.ProcessEnv): string | undefined {
   return searchPath(env)
     .filter((folder) => path.isAbsolute(folder) && !folder.includes('node_modules'))

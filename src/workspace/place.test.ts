@@ -114,20 +114,22 @@ describe.runIf(process.platform === 'linux')('with no sandbox on the machine', (
   test('a command needs approval, and the run says how to mend that', async () => {
     const s = site({ env: { PATH: '/nowhere' } })
     expect(await s.place.needsApproval()).toBe(true)
-    expect(s.workspace.warnings()).toEqual([expect.stringContaining('apt install bubblewrap')])
+    expect(await s.workspace.warnings()).toEqual([expect.stringContaining('apt install bubblewrap')])
     await expect(s.place.exec('echo x > made')).rejects.toEqual(FULL)
     await expect(s.place.spawn(['/bin/sh'], { confine: { writable: [] } })).rejects.toEqual(FULL)
     expect(s.read('made')).toBeUndefined()
     expect((await s.place.exec('echo approved', { unconfined: true })).output).toBe('approved\n')
-    expect(s.open({ sandbox: 'full-access' }).warnings()).toEqual([])
+    expect(await s.open({ sandbox: 'full-access' }).warnings()).toEqual([])
   })
 
-  test('a bubblewrap that is installed and fails counts as none', () => {
+  test('a bubblewrap that is installed and fails counts as none', async () => {
     const s = site()
-    for (const name of ['bwrap', 'nsenter']) {
+    for (const name of ['bwrap', 'nsenter', 'flock']) {
       s.write(s.at('bin', name), '#!/bin/sh\necho "No permissions to create a namespace" >&2; exit 1')
       fs.chmodSync(s.at('bin', name), 0o755)
     }
+    s.env.PATH = s.at('bin')
+    expect(await s.open().warnings()).toEqual([expect.stringContaining('No permissions to create a namespace')])
     expect(sandboxState({ PATH: s.at('bin') })).toEqual({
       available: false,
       summary: expect.stringContaining('No permissions to create a namespace'),
@@ -138,5 +140,5 @@ describe.runIf(process.platform === 'linux')('with no sandbox on the machine', (
 
 sandboxTest('with a sandbox no command needs approval', async () => {
   const { place, workspace } = site()
-  expect([await place.needsApproval(), workspace.warnings()]).toEqual([false, []])
+  expect([await place.needsApproval(), await workspace.warnings()]).toEqual([false, []])
 })

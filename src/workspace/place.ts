@@ -1,28 +1,30 @@
 import path from 'node:path'
 import { BatonError } from '../kernel/errors.ts'
 import { entryAt, realPath } from './paths.ts'
-import { createPolicy, type Policy, type Position } from './permissions/policy.ts'
-import { isUnreadable, pathsWith, type Rules, ruleFor } from './permissions/rules.ts'
+import type { Policy } from './permissions/policy.ts'
+import { isUnreadable, isWritable, mountable, pathsWith, type Rules, ruleFor } from './permissions/rules.ts'
 import type { Runner } from './process/runner.ts'
 import type { Site } from './site.ts'
 import type { Place } from './types.ts'
 
-export function createPlace(site: Site, position: Position, runner: () => Promise<Runner>): Place {
-  const policy = createPolicy(site, position)
-  const isOpen = position.mode === 'full-access'
+export function createPlace(site: Site, policy: Policy, runner: () => Promise<Runner>): Place {
+  const { root, cwd, mode } = policy
+  const isOpen = mode === 'full-access'
   return {
-    ...position,
+    ...{ root, cwd, mode },
     resolve(given, access) {
       if (given.includes('\0')) throw new BatonError('invalid', 'A path cannot contain a NUL character.')
       const expanded = given.replace(/^~(?=\/|$)/, () => site.userHome)
-      const file = realPath(path.resolve(position.cwd, expanded))
+      const file = realPath(path.resolve(cwd, expanded))
       return isOpen ? file : permit(site, policy, asCommandsSee(site, policy, file, access), access)
     },
     withDraft: (file, work) => site.watchdog.withDraft(file, work),
     unreadable: () => (isOpen ? [] : pathsWith(policy.forReading(), 'hidden', 'replaced')),
     paths() {
+      const all: Rules = isOpen ? new Map() : policy.forProcess({ writable: [], readable: [site.saved] })
+      // On Linux the other sandboxes are made of mounts too.
+      const rules = process.platform === 'linux' ? mountable(all) : all
       site.makeScratch()
-      const rules: Rules = isOpen ? new Map() : policy.forProcess({ writable: [], readable: [site.saved] })
       return {
         writable: pathsWith(rules, 'write'),
         readOnly: pathsWith(rules, 'read'),
@@ -30,7 +32,7 @@ export function createPlace(site: Site, position: Position, runner: () => Promis
         temp: site.temp,
       }
     },
-    needsApproval: async () => !isOpen && site.sandbox().kind === 'none',
+    needsApproval: async () => !isOpen && (await site.sandbox.inBackground()).kind === 'none',
     exec: async (command, options = {}) => (await runner()).exec(policy, command, options),
     spawn: async (argv, options = {}) => (await runner()).spawn(policy, argv, options),
   }
@@ -39,7 +41,7 @@ export function createPlace(site: Site, position: Position, runner: () => Promis
 /** Under bubblewrap a command's `/tmp` is the run's private folder, so it is for the file tools too. */
 function asCommandsSee(site: Site, policy: Policy, file: string, access: 'read' | 'write'): string {
   const rule = ruleFor(policy.forReading(), file)
-  if (rule.path !== '/tmp' || rule.access !== 'replaced' || site.sandbox().kind !== 'bubblewrap') return file
+  if (rule.path !== '/tmp' || rule.access !== 'replaced' || site.sandbox.now().kind !== 'bubblewrap') return file
   const own = realPath(path.join(site.temp, path.relative('/tmp', file)))
   // Whoever reads a file that only the host has should hear that it is hidden, and not that it is missing.
   return access === 'read' && !entryAt(own) && entryAt(file) ? file : own
@@ -65,7 +67,7 @@ function permit(site: Site, policy: Policy, file: string, access: 'read' | 'writ
   }
   // Any repository's folder, at any depth. Some file systems ignore letter case.
   const isInGit = /(^|\/)\.git(\/|$)/i.test(path.relative(rule.path, file))
-  if (isInGit || ruleFor(policy.forWriting(), file).access !== 'write') {
+  if (isInGit || !isWritable(policy.forWriting(), file)) {
     throw deny('it decides what runs outside the sandbox, so it is read-only')
   }
   return file

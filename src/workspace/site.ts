@@ -6,7 +6,7 @@ import type { Settings } from '../kernel/settings.ts'
 import { once } from './once.ts'
 import { randomName, realPath } from './paths.ts'
 import { Watchdog } from './process/watchdog.ts'
-import { findSandbox, type Sandbox } from './sandbox/state.ts'
+import { type SandboxFinder, sandboxFinder } from './sandbox/state.ts'
 
 export interface WorkspaceOptions {
   settings: Pick<Settings, 'cwd' | 'sandbox' | 'network' | 'limits'>
@@ -42,7 +42,7 @@ export interface Site {
   /** The private temporary folder, inside `scratch`. */
   temp: string
   makeScratch(): void
-  sandbox(): Sandbox
+  sandbox: SandboxFinder
   watchdog: Watchdog
 }
 
@@ -68,7 +68,7 @@ export function createSite(options: WorkspaceOptions): Site {
     scratch,
     temp,
     watchdog,
-    sandbox: once(() => findSandbox(env)),
+    sandbox: sandboxFinder(env),
     makeScratch() {
       watchdog.removeAtEnd(scratch)
       makeFoldersOnce()

@@ -45,7 +45,7 @@ export interface Child {
   stop(): Promise<number>
 }
 
-/** Real paths that exist. Each covers what is below it, and the deepest wins; what none covers is read-only. */
+/** Real paths, which on Linux all exist. Each covers what is below it, and the deepest wins; what none covers is read-only. */
 export interface PathLists {
   writable: string[]
   readOnly: string[]
@@ -89,10 +89,12 @@ export interface Workspace {
   outputPath(name: string): string
   /** A new path for one task's output. Only an agent that is told it can read the file. */
   savedPath(label: string): string
+  /** A path that no sandboxed command can reach, and that is removed with the temporary folder. */
+  privatePath(name: string): string
   /** The text itself, or past `resultChars` its start and end with the path of a file that holds it all. */
   preview(text: string): string
   /** What the user should hear once at the start, such as a missing sandbox and how to get one. */
-  warnings(): string[]
+  warnings(): Promise<string[]>
   /** Ends every process and removes temporary folders. Trees and output stay. */
   close(): Promise<void>
 }

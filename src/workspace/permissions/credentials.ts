@@ -1,5 +1,6 @@
 import path from 'node:path'
-import { realPath } from '../paths.ts'
+import { oncePer } from '../once.ts'
+import { entryAt, isWithin, realPath } from '../paths.ts'
 import type { Site } from '../site.ts'
 
 const CREDENTIALS = [
@@ -31,6 +32,12 @@ const CREDENTIALS = [
   '.config/op',
   '.local/share/keyrings',
   'Library/Keychains',
+  // Browsers keep cookies and passwords here.
+  '.mozilla',
+  '.config/google-chrome',
+  '.config/chromium',
+  'Library/Application Support/Firefox',
+  'Library/Application Support/Google/Chrome',
 ]
 
 const VENDOR_LOGINS = [
@@ -41,7 +48,7 @@ const VENDOR_LOGINS = [
   '.local/share/opencode/auth.json',
 ]
 
-/** A build needs these for its registry's address, and they hold its tokens too. Commands get a copy without those. */
+/** Settings that hold both a registry's address, which builds need, and its tokens. Commands get a copy without tokens. */
 export const MIXED_SETTINGS = ['.npmrc', '.yarnrc.yml', '.bunfig.toml', '.m2/settings.xml', '.gradle/gradle.properties']
 
 const SECRET_LINE = /^[^=\n]*?(?:token|password|passphrase|secret|_auth|authident|key)["']?[ \t]*[=:].*/gim
@@ -55,20 +62,53 @@ export const withoutSecrets = (settings: string): string =>
     settings,
   )
 
-/** The same credentials as variables. */
-export const CREDENTIAL_VARIABLES =
-  /^(AWS_(SECRET_ACCESS_KEY|SESSION_TOKEN)|AZURE_CLIENT_SECRET|(GH|GITHUB|GITLAB|VAULT|HF|NPM|NODE_AUTH|CARGO_REGISTRY)_TOKEN)$/
+/** The names that variables with credentials usually have, such as `GITHUB_TOKEN` and `PGPASSWORD`. */
+export const CREDENTIAL_VARIABLES = /((^|_)(TOKEN|SECRET|(API|ACCESS|SECRET|PRIVATE)_?KEY)|PASSWORD|PASSPHRASE)$/i
 
-/** Variables that move one of the above somewhere else. */
-const MOVED_BY = ['GNUPGHOME', 'GH_CONFIG_DIR', 'AWS_SHARED_CREDENTIALS_FILE', 'GOOGLE_APPLICATION_CREDENTIALS']
-
-function locate({ userHome, env }: Site, names: string[]): string[] {
-  const moved = (name: string) =>
-    env.XDG_CONFIG_HOME && name.startsWith('.config/') ? [name.replace('.config', () => `${env.XDG_CONFIG_HOME}`)] : []
-  return names.flatMap((name) => [name, ...moved(name)]).map((name) => realPath(path.resolve(userHome, name)))
+/** By variable, the file or folder in the home that it moves somewhere else. */
+const MOVED_BY = {
+  XDG_CONFIG_HOME: '.config',
+  XDG_DATA_HOME: '.local/share',
+  XDG_CACHE_HOME: '.cache',
+  GNUPGHOME: '.gnupg',
+  AWS_SHARED_CREDENTIALS_FILE: '.aws/credentials',
+  AZURE_CONFIG_DIR: '.azure',
+  CLOUDSDK_CONFIG: '.config/gcloud',
+  GOOGLE_APPLICATION_CREDENTIALS: '.config/gcloud/application_default_credentials.json',
+  KUBECONFIG: '.kube/config',
+  DOCKER_CONFIG: '.docker',
+  NETRC: '.netrc',
+  PGPASSFILE: '.pgpass',
+  PASSWORD_STORE_DIR: '.password-store',
+  GH_CONFIG_DIR: '.config/gh',
+  CARGO_HOME: '.cargo',
+  HF_HOME: '.cache/huggingface',
+  CLAUDE_CONFIG_DIR: '.claude',
+  CODEX_HOME: '.codex',
 }
 
-export const credentials = (site: Site): string[] =>
-  locate(site, [...CREDENTIALS, ...MOVED_BY.flatMap((name) => site.env[name] || [])])
+/** Real paths, which need not exist. */
+export interface Secrets {
+  credentials: string[]
+  /** What a vendor's program needs, and commands do not get. */
+  logins: string[]
+}
 
-export const logins = (site: Site): string[] => locate(site, [...VENDOR_LOGINS, ...MIXED_SETTINGS])
+export function findSecrets({ userHome, env }: Site): Secrets {
+  // `KUBECONFIG` is a list.
+  const moves = Object.entries(MOVED_BY).flatMap(([variable, from]) =>
+    (env[variable]?.split(path.delimiter) ?? []).filter(Boolean).map((to) => ({ from, to })),
+  )
+  const movedCopies = (name: string) =>
+    moves.flatMap(({ from, to }) => {
+      if (isWithin(from, name)) return [path.join(to, path.relative(from, name))]
+      return isWithin(name, from) ? [to] : []
+    })
+  // Most of these files are missing, and most share a folder.
+  const realFolder = oncePer((folder: string) => realPath(folder))
+  const real = (file: string) =>
+    entryAt(file) ? realPath(file) : path.join(realFolder(path.dirname(file)), path.basename(file))
+  const locate = (names: string[]) =>
+    names.flatMap((name) => [name, ...movedCopies(name)]).map((name) => real(path.resolve(userHome, name)))
+  return { credentials: locate(CREDENTIALS), logins: locate([...VENDOR_LOGINS, ...MIXED_SETTINGS]) }
+}

@@ -1,11 +1,13 @@
 import path from 'node:path'
 import type { SandboxMode } from '../../kernel/scope.ts'
-import { once } from '../once.ts'
-import { entryAt, isWithin, namesIn, realPath, searchPath } from '../paths.ts'
+import { once, oncePer } from '../once.ts'
+import { entryAt, isWithin, namesIn, pathsIn, searchPath, withLinksTo } from '../paths.ts'
 import type { Site } from '../site.ts'
-import { credentials, logins } from './credentials.ts'
-import { configuredPaths, findRepository, holdOpenings, repositoryRules } from './repository.ts'
-import { type Access, type Rules, ruleFor } from './rules.ts'
+import { findSecrets, type Secrets } from './credentials.ts'
+import { type Configured, followGitConfig } from './git-config.ts'
+import { fillMissing, foldersForCommits, holdCommondir } from './placeholders.ts'
+import { findRepository, guardedIn, type Repository } from './repository.ts'
+import { type Access, isWritable, type Rules } from './rules.ts'
 
 export interface Position {
   root: string
@@ -27,70 +29,65 @@ export interface Policy extends Position {
   forReading(): Rules
   /** Worked out anew each time: a repository or a `.claude` folder can appear during a run. */
   forWriting(): Rules
-  /** The rules whose paths exist, for a process that starts now. */
+  /** The rules for a process that starts now. It also makes what has to exist for a sandbox to enforce them. */
   forProcess(grants: Grants): Rules
 }
 
-export function createPolicy(site: Site, position: Position): Policy {
-  const { root, mode } = position
-  const forReading = once(() => basicRules(site, position))
-  const configured = once(() => configuredPaths(root, site.env))
+type Draft = Map<string, Access>
 
-  function build(grants?: Grants): Rules {
-    const rules = new Map(forReading())
-    if (grants?.logins) for (const login of logins(site)) rules.delete(login)
-    for (const file of grants?.readable ?? []) rules.set(file, 'read')
-    for (const file of grants?.writable ?? []) rules.set(file, 'write')
+function set(rules: Draft, access: Access, paths: string[]): void {
+  for (const file of paths) rules.set(file, access)
+}
 
-    const repository = findRepository(site, root)
-    const guarded = ['.baton', '.claude', ...(repository ? [] : ['.git'])]
-      .map((name) => path.join(root, name))
-      .filter(entryAt)
-    // A shell's start-up files, and other programs' settings, decide what runs outside the sandbox too.
-    const settings = isWithin(root, site.userHome)
-      ? namesIn(site.userHome).filter((name) => /^\.(?!git$)/.test(name))
-      : []
-    guarded.push(...settings.map((name) => path.join(site.userHome, name)))
-    if (repository) {
-      const { writable, readOnly } = repositoryRules(repository)
-      rules.set(repository.common, 'read')
-      if (mode !== 'read-only') for (const folder of writable) rules.set(folder, 'write')
-      guarded.push(...readOnly)
+/** Gives the policy for each position in a run. What the policies have in common is looked up once. */
+export function createPolicies(site: Site): (position: Position) => Policy {
+  const secrets = once(() => findSecrets(site))
+  const gitConfigOf = oncePer((root: string) => followGitConfig(root, site.env))
+
+  return (position) => {
+    const { root, mode } = position
+    const forReading = once(() => basicRules(site, position, secrets()))
+
+    function complete(rules: Draft, needsMounts: boolean): Rules {
+      const repository = findRepository(site, root)
+      const configured = gitConfigOf(root)()
+      if (repository) {
+        // Even a commit in a linked worktree takes `packed-refs.lock`, at the top of the common folder.
+        set(rules, mode === 'read-only' ? 'read' : 'write', [repository.own, repository.common])
+        if (needsMounts) prepareMounts(site, rules, repository, configured)
+      }
+      const guarded = guardedPaths(site, root, repository, configured).flatMap((file) => withLinksTo(file))
+      // Only what is writable is narrowed: a link planted at one of these paths must not uncover a hidden one.
+      const toNarrow = guarded.filter((file) => isWritable(rules, file))
+      set(rules, 'read', toNarrow)
+      return rules
     }
-    const { files, hookFolders } = configured()
-    // Only what is writable is narrowed: a link planted at one of these paths must not uncover a hidden one.
-    const narrow = (paths: string[]) =>
-      paths.map((file) => realPath(file)).filter((file) => ruleFor(rules, file).access === 'write')
-    if (repository && grants) holdOpenings(site, repository, hookFolders, narrow)
-    for (const file of narrow([...guarded, ...files, ...hookFolders])) rules.set(file, 'read')
-    return rules
-  }
 
-  return {
-    ...position,
-    forReading,
-    forWriting: () => build(),
-    forProcess(grants) {
+    function forProcess({ writable, readable, logins }: Grants): Rules {
+      const rules = new Map(forReading())
+      if (logins) for (const login of secrets().logins) rules.delete(login)
+      set(rules, 'read', readable)
+      set(rules, 'write', writable)
+      complete(rules, true)
       site.makeScratch()
-      return new Map([...build(grants)].filter(([file]) => entryAt(file)))
-    },
+      return rules
+    }
+
+    return { ...position, forReading, forWriting: () => complete(new Map(forReading()), false), forProcess }
   }
 }
 
-function basicRules(site: Site, { root, mode }: Position): Rules {
-  const rules = new Map<string, Access>()
-  const set = (access: Access, paths: string[]) => {
-    for (const file of paths) rules.set(file, access)
-  }
+function basicRules(site: Site, { root, mode }: Position, { credentials, logins }: Secrets): Rules {
+  const rules: Draft = new Map()
   if (process.platform === 'linux') {
     // These hold the host's sockets, and Baton's own environment.
-    set('replaced', ['/tmp', '/run', '/proc'])
-    set('read', neededInTmp([site.settings.cwd, site.home, site.userHome, ...searchPath(site.env)]))
+    set(rules, 'replaced', ['/tmp', '/run', '/proc'])
+    set(rules, 'read', neededInTmp([site.settings.cwd, site.home, site.userHome, ...searchPath(site.env)]))
   }
-  set('read', [site.settings.cwd, site.trees, site.output])
-  set(mode === 'read-only' ? 'read' : 'write', [root])
-  set('hidden', [site.home, site.saved, site.scratch, ...credentials(site), ...logins(site)])
-  set('write', [site.temp])
+  set(rules, 'read', [site.settings.cwd, site.trees, site.output])
+  set(rules, mode === 'read-only' ? 'read' : 'write', [root])
+  set(rules, 'hidden', [site.home, site.saved, site.scratch, ...credentials, ...logins])
+  set(rules, 'write', [site.temp])
   return rules
 }
 
@@ -100,3 +97,25 @@ const neededInTmp = (paths: string[]): string[] =>
     .filter((file) => isWithin('/tmp', file))
     .flatMap((file) => /^\/tmp\/[^/]+/.exec(path.normalize(file)) ?? [])
     .filter((folder) => entryAt(folder)?.isDirectory())
+
+/** All that decides what runs outside the sandbox: the settings of Baton, Claude Code, git and the user's shell. */
+function guardedPaths(site: Site, root: string, repository: Repository | undefined, configured: Configured): string[] {
+  const { userHome } = site
+  const dotFiles = isWithin(root, userHome) ? namesIn(userHome).filter((name) => /^\.(?!git$)/.test(name)) : []
+  return [
+    ...pathsIn(root, ['.baton', '.claude']).filter(entryAt),
+    ...pathsIn(userHome, dotFiles),
+    ...(repository ? guardedIn(repository) : pathsIn(root, ['.git']).filter(entryAt)),
+    ...Object.values(configured).flat(),
+  ]
+}
+
+function prepareMounts(site: Site, rules: Draft, repository: Repository, configured: Configured): void {
+  const sandbox = site.sandbox.now()
+  if (sandbox.kind !== 'bubblewrap' || !isWritable(rules, repository.common)) return
+  fillMissing(repository, configured, (file) => isWritable(rules, file))
+  if (holdCommondir(site, repository, sandbox.flock)) return
+  // The only other way to keep a command from creating `commondir` is to let it create nothing in that folder.
+  set(rules, 'read', [repository.common])
+  set(rules, 'write', foldersForCommits(repository))
+}

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { expect } from 'vitest'
 import { sandboxTest, site } from '../../../test/workspace.ts'
-import { until } from '../../../test/world.ts'
+import { range, until } from '../../../test/world.ts'
 import { findOwnProgram } from '../paths.ts'
 
 const COMMIT = 'echo x > new && git add new && git commit -qm Inside && git log -1 --format=%s'
@@ -66,6 +66,47 @@ sandboxTest('whatever the config points to is read-only too', async () => {
   for (const file of files) expect(() => s.place.resolve(file, 'write'), file).toThrow('read-only')
 })
 
+sandboxTest('a change that the user makes to the config during a run counts from the next command', async () => {
+  const s = site({ files: { '.husky/_/pre-commit': 'kept', '.husky/pre-commit': 'kept' } })
+  await s.sh('true')
+  s.git('config', 'core.hooksPath', '.husky/_')
+  await s.sh('echo x > .husky/_/pre-commit; echo x > .husky/pre-commit')
+  expect([s.read('.husky/_/pre-commit'), s.read('.husky/pre-commit')]).toEqual(['kept', 'kept'])
+})
+
+sandboxTest('the hooks stay read-only after a command has made the repository unreadable to git', async () => {
+  const s = site({ files: { 'hooks/pre-commit': 'kept', 'src/a': '' } })
+  s.git('config', 'core.hooksPath', 'hooks')
+  await s.sh('echo damaged > .git/HEAD')
+  fs.appendFileSync(s.at('user/.gitconfig'), '\n')
+  await s.sh('echo x > ../hooks/pre-commit', { cwd: 'src' })
+  expect(s.read('hooks/pre-commit')).toBe('kept')
+})
+
+sandboxTest("a missing included config, or a missing submodule's records, cannot be supplied", async () => {
+  const s = site({ files: { '.gitmodules': '' } })
+  s.git('config', 'include.path', '../local/git.config')
+  await s.sh('mkdir -p local .git/modules/library; printf "[a]\\nb = c" > local/git.config')
+  expect(s.git('config', '--list')).not.toContain('a.b=c')
+  expect(fs.existsSync(`${s.root}/.git/modules/library`)).toBe(false)
+})
+
+sandboxTest('a hooks folder that is a link still leads to the same hooks after a command', async () => {
+  const s = site({ files: { 'real/hooks/pre-push': 'kept' } })
+  fs.rmSync(`${s.root}/.git/hooks`, { recursive: true })
+  fs.symlinkSync('../tools/hooks', `${s.root}/.git/hooks`)
+  fs.symlinkSync('real', `${s.root}/tools`)
+  const replace = 'rm .git/hooks tools; mkdir -p .git/hooks tools/hooks; echo x | tee {.git,tools}/hooks/pre-push'
+  expect(await s.sh(replace)).toContain('--sandbox full-access')
+  expect([s.read('.git/hooks/pre-push'), fs.readlinkSync(`${s.root}/tools`)]).toEqual(['kept', 'real'])
+  expect(await s.sh(COMMIT)).toBe('Inside\n')
+
+  fs.rmSync(`${s.root}/.git/hooks`)
+  fs.symlinkSync('../real/hooks', `${s.root}/.git/hooks`)
+  await s.sh('true')
+  expect(fs.readlinkSync(`${s.root}/.git/hooks`), "the user's own change").toBe('../real/hooks')
+})
+
 sandboxTest('a missing hooks folder cannot be filled', async () => {
   const s = site()
   fs.rmSync(`${s.root}/.git/hooks`, { recursive: true })
@@ -123,6 +164,61 @@ sandboxTest(
     expect(s.read('.git/commondir')).toBeUndefined()
   },
 )
+
+sandboxTest("one run's end lifts no protection from a vendor that was given another run's lists", async () => {
+  const s = site()
+  await s.sh('true')
+  const other = s.open({ run: 'other' })
+  expect(other.at({}).paths().readOnly).toContain(`${s.root}/.git/commondir`)
+  const { ino } = fs.statSync(`${s.root}/.git/commondir`)
+  await s.workspace.close()
+  expect(fs.statSync(`${s.root}/.git/commondir`).ino).toBe(ino)
+  await other.close()
+  expect(s.read('.git/commondir')).toBeUndefined()
+})
+
+sandboxTest('runs that end as others start never leave a command unprotected', async () => {
+  const s = site()
+  const outcomes = await Promise.all(
+    range(3, async (lane) => {
+      const codes = []
+      for (const round of range(4, (index) => index)) {
+        const workspace = s.open({ run: `run-${lane}-${round}` })
+        codes.push((await workspace.at({}).exec('echo ./ > .git/commondir')).exitCode)
+        await workspace.close()
+      }
+      return codes
+    }),
+  )
+  expect([new Set(outcomes.flat()), s.read('.git/commondir')]).toEqual([new Set([1]), undefined])
+})
+
+sandboxTest('core.worktree keeps its meaning during a run, and commondir still cannot be created', async () => {
+  const s = site({ files: { 'files/a': '' } })
+  s.git('config', 'core.worktree', '../files')
+  await s.sh('echo elsewhere > .git/commondir')
+  expect([s.read('.git/commondir'), s.git('rev-parse', '--show-toplevel')]).toEqual([undefined, `${s.root}/files\n`])
+})
+
+sandboxTest('a bare repository stays bare during a run, and its worktrees can commit', async () => {
+  const s = site()
+  s.git('clone', '-q', '--bare', '.', s.at('project/.bare'))
+  s.write(s.at('project/.git'), 'gitdir: ./.bare\n')
+  s.git('-C', s.at('project'), 'worktree', 'add', '-q', 'main')
+  const place = s.open({ cwd: s.at('project/main') }).at({})
+  expect((await place.exec(COMMIT)).output).toMatch(/^Inside$/m)
+  await place.exec('echo elsewhere > ../.bare/commondir')
+  expect(s.read(s.at('project/.bare/commondir'))).toBeUndefined()
+  expect(s.git('-C', s.at('project'), 'rev-parse', '--is-bare-repository')).toBe('true\n')
+})
+
+sandboxTest("a commondir that is not Baton's stays", async () => {
+  const s = site()
+  s.write('.git/commondir', '../.git\n')
+  await s.sh('echo elsewhere > .git/commondir')
+  await s.workspace.close()
+  expect(s.read('.git/commondir')).toBe('../.git\n')
+})
 
 sandboxTest('a command starts, once, although git replaces a file that is being mounted', async ({ skip }) => {
   const s = site()

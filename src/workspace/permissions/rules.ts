@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { upFrom } from '../paths.ts'
+import { entryAt, upFrom } from '../paths.ts'
 
 /** `replaced` is a folder of the host's for which a command gets one of its own. */
 export type Access = 'write' | 'read' | 'hidden' | 'replaced'
@@ -17,14 +17,20 @@ export function ruleFor(rules: Rules, file: string): { path: string; access: Acc
   return { path: '/', access: 'read' }
 }
 
+export const isWritable = (rules: Rules, file: string): boolean => ruleFor(rules, file).access === 'write'
+
+/** The rules that a mount can enforce: it needs a path that exists, and would follow a link. */
+export const mountable = (rules: Rules): Rules =>
+  new Map([...rules].filter(([file]) => entryAt(file)?.isSymbolicLink() === false))
+
 export const pathsWith = (rules: Rules, ...accesses: Access[]): string[] =>
   [...rules].filter(([, access]) => accesses.includes(access)).map(([file]) => file)
 
 /** In the order to apply them where a later rule overrides an earlier one. */
 export const outermostFirst = (rules: Rules): [string, Access][] => [...rules].sort(([a], [b]) => a.length - b.length)
 
-/** The writable folders above each ruled path. Renaming one would carry that path out from under its rule. */
-export function foldersToPin(rules: Rules): Set<string> {
-  const above = [...rules.keys()].flatMap((file) => [...upFrom(path.dirname(file))])
-  return new Set(above.filter((folder) => !rules.has(folder) && ruleFor(rules, folder).access === 'write'))
+/** The writable folders above each ruled path, and above `others`. Renaming one would carry that path out from under its rule. */
+export function foldersToPin(rules: Rules, others: string[] = []): Set<string> {
+  const above = [...rules.keys(), ...others].flatMap((file) => [...upFrom(path.dirname(file))])
+  return new Set(above.filter((folder) => !rules.has(folder) && isWritable(rules, folder)))
 }

@@ -12,14 +12,14 @@ import { type Launch, type Started, start } from './start.ts'
 export async function runCommand(
   site: Site,
   launch: Launch,
-  openPipe: (() => Promise<Pipe>) | undefined,
+  openPipe: (() => Pipe) | undefined,
   { signal, timeoutMs, outputFile, splitOutput }: CommandOptions,
 ): Promise<CommandResult> {
   const pipes: Pipe[] = []
   let started: Started
   try {
     // One pipe for both streams keeps them in the order that they were written.
-    while (openPipe && pipes.length < (splitOutput ? 2 : 1)) pipes.push(await openPipe())
+    while (openPipe && pipes.length < (splitOutput ? 2 : 1)) pipes.push(openPipe())
     signal?.throwIfAborted()
     started = await start(site, launch, ['ignore', pipes[0]?.writeEnd ?? 'pipe', pipes.at(-1)?.writeEnd ?? 'pipe'])
   } catch (error) {

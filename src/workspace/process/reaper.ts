@@ -1,4 +1,9 @@
 // The program that the watchdog runs when Baton has died.
-import { clear } from './leftovers.ts'
+import { type Leftovers, removePaths } from './leftovers.ts'
+import { giveUpShare } from './shared-files.ts'
+import { endTree } from './tree.ts'
 
-await clear(JSON.parse(`${process.argv[2]}`))
+const { trees, paths, shares, graceMs }: Leftovers = JSON.parse(`${process.argv[2]}`)
+await Promise.all(trees.map((tree) => endTree(tree, graceMs)))
+shares.forEach(giveUpShare)
+await removePaths(paths)

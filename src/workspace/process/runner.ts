@@ -41,11 +41,13 @@ export function createRunner(site: Site): Runner {
       throw new BatonError('denied', 'No command leaves the sandbox on this worker, approved or not. Report the limit.')
     if (options.unconfined || policy.mode === 'full-access') return runCommand(site, launch, openPipe, options)
 
-    const result = await runCommand(site, await confine.command(policy, launch), openPipe, options)
+    const confined = await confine.command(policy, launch)
+    let linksPutBack: string[] = []
+    const result = await runCommand(site, confined, openPipe, options).finally(() => (linksPutBack = confined.finish()))
     const stream = options.splitOutput ? 'stderr' : 'output'
     if (result.exitCode === 1 && attempt < MOUNT_ATTEMPTS && lostMountRace(result[stream]))
       return exec(policy, command, options, attempt + 1)
-    const notes = explainDenials(site, policy, result[stream])
+    const notes = explainDenials(site, policy, result[stream], linksPutBack)
     return notes.length ? { ...result, [stream]: [result[stream].trimEnd(), ...notes].join('\n') } : result
   }
 
@@ -66,11 +68,12 @@ export function createRunner(site: Site): Runner {
       const cwd = options.cwd ?? policy.cwd
       const program = findProgram(name, { ...site.env, ...options.env }, cwd)
       if (!program) throw new BatonError('not-found', `Cannot find the program ${JSON.stringify(name)}. Is it on PATH?`)
-      let launch = launchIn(cwd, [program, ...args], options.env)
-      if (options.confine && policy.mode !== 'full-access') {
-        launch = await confine.filesOnly(policy, launch, options.confine.writable)
-      }
-      const { process: child, exited, stop } = await start(site, launch, 'pipe')
+      const launch = launchIn(cwd, [program, ...args], options.env)
+      const writable = policy.mode === 'full-access' ? undefined : options.confine?.writable
+      const confined = writable && confine.filesOnly(policy, launch, writable)
+      const starting = start(site, confined ?? launch, 'pipe')
+      if (confined) starting.then(({ exited }) => exited).then(confined.finish, confined.finish)
+      const { process: child, exited, stop } = await starting
       const { stdin, stdout, stderr } = child as ChildProcessWithoutNullStreams
       // A program that exits without reading its input is judged by how it exited.
       stdin.on('error', () => {})

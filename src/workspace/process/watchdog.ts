@@ -1,24 +1,25 @@
-import { type ChildProcessByStdio, spawn } from 'node:child_process'
+import { type ChildProcess, spawn } from 'node:child_process'
 import fs from 'node:fs'
-import type { Writable } from 'node:stream'
 import { BatonError } from '../../kernel/errors.ts'
 import { packageFile } from '../../kernel/package.ts'
 import { randomName } from '../paths.ts'
-import type { Leftovers } from './leftovers.ts'
+import { type Leftovers, removePaths } from './leftovers.ts'
+import { giveUpShare, type Share, takeShare } from './shared-files.ts'
 import type { Tree } from './tree.ts'
 
-/** Keeps the last line that it was sent. Its input ends when Baton does, however that happens. */
+/** Keeps the last line that it was sent, and hands it to the reaper when its input ends, which is when Baton dies. */
 const SCRIPT = `trap '' HUP INT TERM
 while IFS= read -r line; do leftovers=$line; done
 [ -z "$leftovers" ] || exec "$@" "$leftovers"`
 
-/** Knows what a run has to clear away. `close` does it, and if Baton dies first, an idle shell has it done. */
+/** Knows what a run has to clear away. `close` clears it. If Baton dies first, a waiting shell starts `reaper.ts`. */
 export class Watchdog {
   readonly #graceMs: number
   readonly #trees = new Map<Tree, () => Promise<unknown>>()
   readonly #paths = new Set<string>()
+  readonly #shares = new Map<string, Share>()
   readonly #descriptors: number[] = []
-  #shell: ChildProcessByStdio<Writable, null, null> | undefined
+  #shell: ChildProcess | undefined
   #closing: Promise<void> | undefined
 
   constructor(graceMs: number) {
@@ -54,6 +55,22 @@ export class Watchdog {
     this.#report()
   }
 
+  /** Keeps other runs from removing this file, and removes it at the end if none needs it. Says whether it could. */
+  share(file: string, flock: string): boolean {
+    this.#refuseIfClosed()
+    if (this.#shares.has(file)) return true
+    const share = takeShare(file, flock)
+    if (!share) return false
+    this.#shares.set(file, share)
+    // The lock must outlast a killed Baton until its processes are gone, and only a new shell can inherit it.
+    const previous = this.#shell
+    this.#shell = undefined
+    this.#report()
+    previous?.kill('SIGKILL')
+    return true
+  }
+
+  /** Runs work that makes this file and takes it away again. If Baton dies in between, the file is removed. */
   withDraft(file: string, work: () => void): void {
     this.removeAtEnd(file)
     try {
@@ -78,10 +95,11 @@ export class Watchdog {
   async #close(): Promise<void> {
     if (!this.#shell) return
     await Promise.all([...this.#trees.values()].map((stop) => stop()))
-    const { clear } = await import('./leftovers.ts')
-    await clear({ trees: [], paths: [...this.#paths], graceMs: this.#graceMs })
+    await removePaths([...this.#paths])
     for (const descriptor of this.#descriptors) fs.closeSync(descriptor)
-    this.#shell.stdin.end('\n')
+    // No waiting between these two: the shell holds the locks too, and another run in this process may want them.
+    for (const share of this.#shares.values()) giveUpShare(share)
+    this.#shell.kill('SIGKILL')
   }
 
   #refuseIfClosed(): void {
@@ -89,18 +107,22 @@ export class Watchdog {
   }
 
   #report(): void {
-    this.#shell ??= startShell()
-    const trees = [...this.#trees.keys()]
-    const leftovers: Leftovers = { trees, paths: [...this.#paths], graceMs: this.#graceMs }
-    this.#shell.stdin.write(`${JSON.stringify(leftovers)}\n`)
+    const [trees, paths, shares] = [[...this.#trees.keys()], [...this.#paths], [...this.#shares.values()]]
+    const leftovers: Leftovers = { trees, paths, shares, graceMs: this.#graceMs }
+    this.#shell ??= startShell(shares)
+    this.#shell.stdin?.write(`${JSON.stringify(leftovers)}\n`)
   }
 }
 
-function startShell(): ChildProcessByStdio<Writable, null, null> {
+function startShell(shares: Share[]): ChildProcess {
   const args = ['-c', SCRIPT, 'baton-watchdog', process.execPath, packageFile('dist/reaper.js')]
-  const shell = spawn('/bin/sh', args, { cwd: '/', env: {}, detached: true, stdio: ['pipe', 'ignore', 'ignore'] })
-  // If it is lost, `close` still clears everything.
-  shell.on('error', () => {}).stdin.on('error', () => {})
+  // The shell, and so the reaper, gets each lock's descriptor under the number that it has here.
+  const stdio: ('pipe' | 'ignore' | number)[] = ['pipe', 'ignore', 'ignore']
+  for (const { descriptor } of shares) stdio[descriptor] = descriptor
+  const filled = Array.from(stdio, (each) => each ?? 'ignore')
+  const shell = spawn('/bin/sh', args, { cwd: '/', env: {}, detached: true, stdio: filled })
+  // If the shell is lost, `close` still clears everything.
+  shell.on('error', () => {}).stdin?.on('error', () => {})
   shell.unref()
   return shell
 }

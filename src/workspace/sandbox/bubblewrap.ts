@@ -1,6 +1,14 @@
 import path from 'node:path'
 import { entryAt, realPath, textAt } from '../paths.ts'
-import { type Access, foldersToPin, outermostFirst, type Rules, ruleFor } from '../permissions/rules.ts'
+import {
+  type Access,
+  foldersToPin,
+  mountable,
+  outermostFirst,
+  pathsWith,
+  type Rules,
+  ruleFor,
+} from '../permissions/rules.ts'
 import type { Confinement } from './confine.ts'
 import type { Bubblewrap } from './state.ts'
 
@@ -23,12 +31,12 @@ const ROOT_CAPABILITIES = ['CAP_CHOWN', 'CAP_DAC_OVERRIDE', 'CAP_FOWNER'].flatMa
 
 /** Whether all that a start printed is that git replaced a file while it was being mounted. The command has not run. */
 export const lostMountRace = (printed: string): boolean =>
-  /^bwrap: Can't bind mount .*\/(index|HEAD|config|commondir): .*\n$/.test(printed)
+  /^bwrap: Can't bind mount .*\/(index|HEAD|config): .*\n$/.test(printed)
 
 /** The words to put before a program's own. It must be started in a new session, away from the user's terminal. */
 export function bubblewrapPrefix(sandbox: Bubblewrap, confinement: Confinement): string[] {
   return [
-    sandbox.bwrap,
+    sandbox.program,
     ...(sandbox.needsUserNamespace ? ['--unshare-user'] : []),
     ...['--unshare-pid', '--unshare-ipc', '--as-pid-1', '--die-with-parent'],
     ...(process.getuid?.() === 0 ? ['--cap-drop', 'ALL', ...ROOT_CAPABILITIES] : []),
@@ -39,11 +47,16 @@ export function bubblewrapPrefix(sandbox: Bubblewrap, confinement: Confinement):
 }
 
 function mounts({ rules: given, temp, network }: Confinement): string[] {
-  const rules = new Map<string, Access>([['/', 'read'], ['/dev', 'replaced'], ...given])
+  const rules = new Map<string, Access>([['/', 'read'], ['/dev', 'replaced'], ...mountable(given)])
   for (const socket of hostSockets(rules, network)) rules.set(socket, 'hidden')
-  // It is often a link into /run.
+  // The resolver's settings are often a link into /run, which is emptied.
   if (network) rules.set(realPath('/etc/resolv.conf'), 'read')
-  for (const folder of foldersToPin(rules)) rules.set(folder, 'write')
+  // The folders above a read-only link are pinned too, so that the link can be put back.
+  const links = pathsWith(given, 'read').filter((file) => entryAt(file)?.isSymbolicLink())
+  for (const folder of foldersToPin(rules, links)) rules.set(folder, 'write')
+  // Each mount costs time. A writable one is needed even in a writable folder, to keep it from being renamed.
+  const isNeeded = ([file, access]: [string, Access]) =>
+    file === '/' || access === 'write' || ruleFor(rules, path.dirname(file)).access !== access
 
   const emptied: string[] = []
   const mount = (file: string, access: Access): string[] => {
@@ -57,7 +70,9 @@ function mounts({ rules: given, temp, network }: Confinement): string[] {
     return ['--tmpfs', file]
   }
   return [
-    ...outermostFirst(rules).flatMap(([file, access]) => mount(file, access)),
+    ...outermostFirst(rules)
+      .filter(isNeeded)
+      .flatMap(([file, access]) => mount(file, access)),
     // Last, because deeper rules need their mount points made. A write there must fail and not vanish.
     ...emptied.flatMap((folder) => ['--remount-ro', folder]),
   ]

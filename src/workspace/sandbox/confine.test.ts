@@ -191,6 +191,27 @@ sandboxTest("a registry's address reaches commands, and its tokens do not", asyn
   expect((await s.open({ network: true }).at({}).exec('echo $GITHUB_TOKEN')).output).toBe('SECRET\n')
 })
 
+sandboxTest('without --network, a variable that is named like a credential is empty', async () => {
+  const names = ['STRIPE_SECRET_KEY', 'SLACK_BOT_TOKEN', 'PGPASSWORD', 'ACME_API_KEY', 'AWS_SECRET_ACCESS_KEY']
+  const env = { ...Object.fromEntries(names.map((name) => [name, 'hush'])), MAX_TOKENS: '5', SORT_KEY: 'id' }
+  expect(await site({ env }).sh(`echo $${names.join(' $')} $MAX_TOKENS $SORT_KEY`)).toBe('5 id\n')
+})
+
+sandboxTest('credentials are hidden where a variable has moved them', async () => {
+  const s = site()
+  const moved = { CODEX_HOME: 'codex', XDG_CONFIG_HOME: 'config', DOCKER_CONFIG: 'docker', KUBECONFIG: 'cluster' }
+  for (const [name, to] of Object.entries(moved)) s.env[name] = s.at(to)
+  s.env.KUBECONFIG += `:${s.at('second')}`
+  const files = ['codex/auth.json', 'config/gh/hosts.yml', 'docker/config.json', 'cluster', 'second']
+  for (const file of files) s.write(s.at(file), 'SECRET')
+  s.write(s.at('config/other'), 'plain')
+  const { output } = await s
+    .open()
+    .at({})
+    .exec(`cd ..; cat ${files.join(' ')} config/other 2>&-`)
+  expect(output).toBe('plain')
+})
+
 sandboxTest('Maven and Gradle are sent to the writable home', async () => {
   const s = site({ network: true, files: { '../user/.m2/repository/a': '', '../user/.gradle/caches/modules-2/a': '' } })
   const fill = 'mkdir -p $(echo $MAVEN_OPTS | cut -d= -f2)/.m2/repository/b $GRADLE_USER_HOME/caches/b'

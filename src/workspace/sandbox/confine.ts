@@ -3,16 +3,18 @@ import { BatonError } from '../../kernel/errors.ts'
 import type { SandboxMode } from '../../kernel/scope.ts'
 import { oncePer } from '../once.ts'
 import { entryAt, realPath } from '../paths.ts'
-import type { Grants, Policy } from '../permissions/policy.ts'
+import type { Policy } from '../permissions/policy.ts'
 import type { Rules } from '../permissions/rules.ts'
 import { savedIn } from '../preview.ts'
 import type { Launch } from '../process/start.ts'
 import type { Site } from '../site.ts'
 import { bubblewrapPrefix } from './bubblewrap.ts'
-import { insideEnvironment, makeHome, movedTo } from './home.ts'
+import { commandEnvironment, insideEnvironment } from './environment.ts'
+import { homePath, makeHome } from './home.ts'
+import { createLinkKeeper } from './links.ts'
 import { privateNetwork } from './network.ts'
 import { seatbeltProfile } from './seatbelt.ts'
-import type { Bubblewrap } from './state.ts'
+import type { Bubblewrap, UsableSandbox } from './state.ts'
 
 /** What either operating system's sandbox is asked to enforce. */
 export interface Confinement {
@@ -23,48 +25,58 @@ export interface Confinement {
   graceMs: number
 }
 
+export interface Confined extends Launch {
+  /** Call it once the program is gone, or has failed to start. Gives the read-only links that had to be put back. */
+  finish(): string[]
+}
+
 /** Turns a launch into the same launch inside the sandbox. */
 export function createConfiner(site: Site) {
   // One home a mode, or a read-only task could leave settings there for a task that can write.
-  const homeFor = oncePer((mode: SandboxMode) => makeHome(site, mode))
+  const makeHomeOnce = oncePer((mode: SandboxMode) => makeHome(site, mode))
   const enterNetwork = oncePer((sandbox: Bubblewrap) => privateNetwork(sandbox, site.watchdog))
+  const keepLinks = createLinkKeeper()
 
-  function usableSandbox() {
-    const sandbox = site.sandbox()
+  function usableSandbox(): UsableSandbox {
+    const sandbox = site.sandbox.now()
     if (sandbox.kind !== 'none') return sandbox
     throw new BatonError('denied', `This needs a sandbox, and there is none: ${sandbox.problem}. ${sandbox.remedy}`)
   }
 
-  async function confine(policy: Policy, launch: Launch, grants: Grants, network: boolean): Promise<Launch> {
-    const sandbox = usableSandbox()
-    const enter = sandbox.kind === 'bubblewrap' && !network ? await enterNetwork(sandbox) : []
-    const graceMs = site.settings.limits.stopGraceMs
-    const confinement = { rules: policy.forProcess(grants), cwd: launch.cwd, temp: site.temp, network, graceMs }
-    const prefix =
-      sandbox.kind === 'bubblewrap'
-        ? [...enter, ...bubblewrapPrefix(sandbox, confinement)]
-        : [sandbox.program, '-p', seatbeltProfile(confinement)]
-    return {
-      argv: [...prefix, ...launch.argv],
-      cwd: launch.cwd,
-      env: insideEnvironment(site, launch.env),
-      contained: sandbox.kind === 'bubblewrap',
-    }
+  function confine(sandbox: UsableSandbox, launch: Launch, rules: Rules, network: boolean): Confined {
+    const { cwd } = launch
+    const confinement = { rules, cwd, temp: site.temp, network, graceMs: site.settings.limits.stopGraceMs }
+    const contained = sandbox.kind === 'bubblewrap'
+    const prefix = contained
+      ? bubblewrapPrefix(sandbox, confinement)
+      : [sandbox.program, '-p', seatbeltProfile(confinement)]
+    const env = insideEnvironment(site, launch.env)
+    return { argv: [...prefix, ...launch.argv], cwd, env, contained, finish: keepLinks(rules) }
   }
 
   return {
-    command(policy: Policy, launch: Launch): Promise<Launch> {
-      usableSandbox()
-      const home = homeFor(policy.mode)
-      const grants = { writable: [home], readable: savedIn(site, launch.argv.join(' ')) }
-      return confine(policy, { ...launch, env: movedTo(site, home, launch.env) }, grants, site.settings.network)
+    async command(policy: Policy, launch: Launch): Promise<Confined> {
+      const sandbox = usableSandbox()
+      const { network } = site.settings
+      const home = homePath(site, policy.mode)
+      const prepare = async () => {
+        const rules = policy.forProcess({ writable: [home], readable: savedIn(site, launch.argv.join(' ')) })
+        makeHomeOnce(policy.mode)
+        return rules
+      }
+      // Another process makes the run's network while this one works out the rules.
+      const entering = sandbox.kind === 'bubblewrap' && !network ? enterNetwork(sandbox) : []
+      const [enter, rules] = await Promise.all([entering, prepare()])
+      const confined = confine(sandbox, { ...launch, env: commandEnvironment(site, home, launch.env) }, rules, network)
+      return { ...confined, argv: [...enter, ...confined.argv] }
     },
 
-    filesOnly(policy: Policy, launch: Launch, writable: string[]): Promise<Launch> {
-      usableSandbox()
+    /** For a vendor's program, which keeps the network, the user's home and its logins. */
+    filesOnly(policy: Policy, launch: Launch, writable: string[]): Confined {
+      const sandbox = usableSandbox()
       for (const folder of writable) if (!entryAt(folder)) fs.mkdirSync(folder, { recursive: true })
       const grants = { writable: writable.map((file) => realPath(file)), readable: [site.saved], logins: true }
-      return confine(policy, launch, grants, true)
+      return confine(sandbox, launch, policy.forProcess(grants), true)
     },
   }
 }

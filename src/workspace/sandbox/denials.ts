@@ -11,8 +11,10 @@ const NO_NETWORK =
 const NOT_THERE = /no such file|ENOENT|permission denied|EACCES|operation not permitted|cannot connect/i
 
 /** The system's own errors do not mention the sandbox. This gives a line for each limit that the output points to. */
-export function explainDenials(site: Site, policy: Policy, output: string): string[] {
-  const notes: string[] = []
+export function explainDenials(site: Site, policy: Policy, output: string, linksPutBack: string[]): string[] {
+  const notes = linksPutBack.map(
+    (link) => `The link ${link} is read-only, and has been put back. \`--sandbox full-access\` would allow the change.`,
+  )
   if (REFUSED_WRITE.test(output)) notes.push(aboutWriting(site, policy))
   if (!site.settings.network && NO_NETWORK.test(output)) {
     notes.push("Commands reach only this run's own services. `--network` would allow the rest.")

@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process'
 import fs from 'node:fs'
-import { text } from 'node:stream/consumers'
 import { BatonError } from '../../kernel/errors.ts'
 import type { Watchdog } from '../process/watchdog.ts'
 import type { Bubblewrap } from './state.ts'
@@ -12,12 +11,13 @@ import type { Bubblewrap } from './state.ts'
 export async function privateNetwork(sandbox: Bubblewrap, watchdog: Watchdog): Promise<string[]> {
   const user = sandbox.needsUserNamespace
   const args = [...(user ? ['--unshare-user'] : []), '--unshare-net', '--ro-bind', '/', '/']
-  const maker = spawn(sandbox.bwrap, [...args, '/bin/sh', '-c', 'echo $$; read _'], {
+  const maker = spawn(sandbox.program, [...args, '/bin/sh', '-c', 'echo $$; read _'], {
     cwd: '/',
     env: {},
     detached: true,
   })
-  const complaint = text(maker.stderr)
+  let complaint = ''
+  maker.stderr.on('data', (chunk) => (complaint += chunk))
   try {
     const pid = await new Promise<number | undefined>((resolve, reject) => {
       maker.stdout.once('data', (line) => resolve(Number(line)))
@@ -25,7 +25,7 @@ export async function privateNetwork(sandbox: Bubblewrap, watchdog: Watchdog): P
     })
     if (!pid) {
       const remedy = 'Run with `--network`, which needs none.'
-      throw new BatonError('unavailable', `Cannot make a private network: ${(await complaint).trim()}. ${remedy}`)
+      throw new BatonError('unavailable', `Cannot make a private network: ${complaint.trim()}. ${remedy}`)
     }
     const hold = (kind: string) => {
       const fd = fs.openSync(`/proc/${pid}/ns/${kind}`, 'r')
