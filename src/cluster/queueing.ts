@@ -63,7 +63,7 @@ async function leaveChecksToWorkers(services: Assembly, model: string | undefine
   })
   services.provider = async (name) => ({ ...(await provider(name)), check: undefined, billing })
   services.tools = async () => []
-  services.workspace.warnings = () =>
+  services.workspace.warnings = async () =>
     known || services.settings.budgetUsd === null
       ? []
       : ['Dollars are counted only if the worker knows the price. Its first line in `baton logs` says.']
