@@ -26,6 +26,7 @@ export async function filesOf(task: GoalTask, services: Services) {
   const changedSinceStart = (tree: string) => git.changes(baselineOf(task).tree, tree)
   return {
     snapshot: () => git.snapshot(root),
+    capture: () => git.folder(root).capture(),
     changes: git.changes,
     changedSinceStart,
     /** To be awaited before the log names a snapshot: it saves it from `git gc`, and lets it travel with the run. */

@@ -1,6 +1,7 @@
 // The end of a round: protected files first, then the checks. What passes both goes to the verifiers.
 import { textOf } from '../agent/inbox.ts'
 import type { Services } from '../agent/services.ts'
+import { once } from '../workspace/once.ts'
 import type { Inspection } from './changes.ts'
 import { approveChecks, briefly, runChecks } from './checks.ts'
 import { type Files, filesOf } from './files.ts'
@@ -19,29 +20,32 @@ const MOST_RUNS = 3
 export async function inspect(task: GoalTask, services: Services, goal: Goal): Promise<void> {
   const files = await filesOf(task, services)
   const { failing } = baselineOf(task)
-  const [fingerprint, tampered] = await Promise.all([files.snapshot(), tampering(task, services)])
-  const changedFiles = await isNewWork(task, files, goal, fingerprint)
+  // The snapshot's id is awaited only where it is needed, so that the checks can start while git works it out.
+  const [{ snapshot }, tampered] = await Promise.all([files.capture(), tampering(task, services)])
+  const changedFiles = once(async () => isNewWork(task, files, goal, await snapshot))
   const lastWords = async () => services.workspace.preview(textOf((await outcomesOf(task, goal)).at(-1)?.value))
   const evaluates = !goal.claim && !failing.length && !tampered.length
-  const { claim, hint } = evaluates ? await evaluate(task, services, goal, await lastWords(), changedFiles) : goal
+  const { claim, hint } = evaluates
+    ? await evaluate(task, services, goal, await lastWords(), await changedFiles())
+    : goal
 
   const conclude = async (found: Inspection) => {
     if (found.tree !== undefined) await files.keep(found.tree)
-    const all = { claim, hint: evaluates ? hint : undefined, fingerprint, tampered, ...found }
-    const next = record(task, { type: 'inspected', changedFiles, found: all })
+    const all = { claim, hint: evaluates ? hint : undefined, fingerprint: await snapshot, tampered, ...found }
+    const next = record(task, { type: 'inspected', changedFiles: await changedFiles(), found: all })
     if (next.claim?.kind === 'complete' && next.phase === 'ready') sayRejected(task, next)
   }
 
   if (claim?.kind === 'blocked') {
     const isDue = goal.counts.blocked + 1 >= services.settings.limits.goalBlockedRounds
-    return conclude(isDue ? { tree: fingerprint } : {})
+    return conclude(isDue ? { tree: await snapshot } : {})
   }
   // With a protected file changed, the checks would prove nothing.
   if (tampered.length || !(claim || failing.length)) return conclude({})
 
   const unconfined = await approveChecks(task, services.workspace.at(task.scope))
   await task.shield(async () => {
-    const found = await checkOneTree(task, services, fingerprint, unconfined)
+    const found = await checkOneTree(task, services, snapshot, unconfined)
     const mended = failing.every((command) => found.checks?.some((check) => check.command === command && check.passed))
     await conclude({
       ...found,
@@ -50,7 +54,7 @@ export async function inspect(task: GoalTask, services: Services, goal: Goal): P
   })
 }
 
-/** Neither going back to an earlier snapshot is, nor what the checks write when the worker runs them. */
+/** A return to an earlier snapshot is not new work, and nor is what the checks write when the worker runs them. */
 async function isNewWork(task: GoalTask, files: Files, goal: Goal, now: string): Promise<boolean> {
   if (task.log.some((event) => event.type === 'goal.state' && event.goal.fingerprint === now)) return false
   const byproducts = new Set(baselineOf(task).byproducts.map(({ path }) => path))
@@ -64,7 +68,7 @@ export function sayRejected(task: GoalTask, goal: Goal): void {
   task.say(['The claim was rejected:', ...findingsOf(goal)].join('\n- '))
 }
 
-/** If it fails, the worker simply goes on. */
+/** Asks the evaluator what a round without a claim amounts to. If the evaluator fails, the worker simply goes on. */
 async function evaluate(
   task: GoalTask,
   services: Services,
@@ -90,14 +94,18 @@ async function evaluate(
 async function checkOneTree(
   task: GoalTask,
   services: Services,
-  first: string,
+  first: Promise<string>,
   unconfined: boolean,
 ): Promise<Inspection> {
   const files = await filesOf(task, services)
-  const theirs = new Set(baselineOf(task).byproducts.flatMap(({ path, status }) => (status === 'added' ? path : [])))
-  for (let run = 1, before = first; ; run++) {
+  const writtenByChecks = new Set(
+    baselineOf(task).byproducts.flatMap(({ path, status }) => (status === 'added' ? path : [])),
+  )
+  for (let run = 1, previous = first; ; run++) {
     const checks = briefly(task, await runChecks(task, services, unconfined))
-    const tree = await files.snapshot()
+    const before = await previous
+    previous = files.snapshot()
+    const tree = await previous
     const found = { checks, fingerprint: tree }
     if (!checks.every(({ passed }) => passed)) return found
     const tampered = await tampering(task, services, { additions: false })
@@ -105,11 +113,10 @@ async function checkOneTree(
 
     // Reports with a time in their name are new on every run.
     const drifted = (before === tree ? [] : await files.changes(before, tree))
-      .filter(({ path, status }) => !theirs.has(path) && (run === 1 || status !== 'added'))
+      .filter(({ path, status }) => !writtenByChecks.has(path) && (run === 1 || status !== 'added'))
       .map(({ path }) => path)
     if (!drifted.length) return { ...found, tree }
     if (run === MOST_RUNS) return { ...found, drifted: listed(drifted) }
-    for (const path of drifted) theirs.add(path)
-    before = tree
+    for (const path of drifted) writtenByChecks.add(path)
   }
 }

@@ -2,7 +2,7 @@ import path from 'node:path'
 import { BatonError } from '../../kernel/errors.ts'
 import type { Place } from '../types.ts'
 import { foldersAbove } from './command.ts'
-import { type Change, changesBetween, lookUp, type RawChange, withoutRaw } from './history.ts'
+import { type Change, changesBetween, lookUp, type RawChange, treeOf, withoutRaw } from './history.ts'
 import type { Git } from './index.ts'
 import { withLock } from './locks.ts'
 import { merge } from './merge.ts'
@@ -30,7 +30,7 @@ export interface Delivery {
 export async function isApplied(shadow: Shadow, delivery: Delivery): Promise<boolean> {
   const { applied } = readReceipt(shadow, delivery)
   if (applied === delivery.to) return true
-  const trees = await Promise.all([applied, delivery.to].map((commit) => lookUp(shadow, commit, 'tree')))
+  const trees = await Promise.all([applied, delivery.to].map((commit) => treeOf(shadow, commit)))
   return trees[0] !== undefined && trees[0] === trees[1]
 }
 

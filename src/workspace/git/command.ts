@@ -1,6 +1,6 @@
-import { spawn } from 'node:child_process'
-import { BatonError } from '../../kernel/errors.ts'
+import { BatonError, messageOf } from '../../kernel/errors.ts'
 import { findOwnProgram } from '../paths.ts'
+import { type Launch, type Launcher, launcherFor } from './launcher.ts'
 
 /** A path as git stores it: its bytes, one to a character, since a file's name need not be UTF-8. */
 export type RawPath = string
@@ -19,70 +19,57 @@ export interface CommandOptions {
   maxBytes?: number
 }
 
-interface Setting {
+interface Setting extends Pick<Launch, 'env' | 'timeoutMs' | 'scratchPath'> {
+  launcher: Launcher
   program: string
   cwd: string
-  env: NodeJS.ProcessEnv
   /** What goes before the subcommand. */
   flags: string[]
-  timeoutMs: number
 }
 
-/** These say where git and the user's own config are. Every other `GIT_` variable speaks of some other command. */
+/** These say where git and the user's own config are. Any other `GIT_` variable was meant for another command. */
 const KEPT = /^GIT_(EXEC_PATH|CEILING_DIRECTORIES|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+))$/
+/** Where `sh` is bash, these would change how the launcher's shell behaves. */
+const FOR_BASH = /^(SHELLOPTS$|BASH_FUNC_|TMOUT$)/
+
+const COMPLAINT_CHARS = 1000
 
 /** The `git` program, with a folder and an environment. */
 export class GitCommand {
   readonly #setting: Setting
 
-  static find(given: NodeJS.ProcessEnv, cwd: string, timeoutMs: number): GitCommand {
+  static find(given: NodeJS.ProcessEnv, setting: Pick<Setting, 'cwd' | 'timeoutMs' | 'scratchPath'>): GitCommand {
     const program = findOwnProgram('git', given)
     if (!program) throw new BatonError('unavailable', 'This needs git 2.34 or later, and there is none on PATH.')
-    const env = Object.fromEntries(
-      Object.entries(given).filter(([name]) => !name.startsWith('GIT_') || KEPT.test(name)),
-    )
+    const isKept = (name: string) => (name.startsWith('GIT_') ? KEPT.test(name) : !FOR_BASH.test(name))
+    const env = Object.fromEntries(Object.entries(given).filter(([name]) => isKept(name)))
     // No protocol is allowed, so a partial clone cannot start a transport to fetch what it lacks.
-    return new GitCommand({ program, cwd, env: { ...env, LC_ALL: 'C', GIT_ALLOW_PROTOCOL: '' }, flags: [], timeoutMs })
+    const launcher = launcherFor({ ...env, LC_ALL: 'C', GIT_ALLOW_PROTOCOL: '' })
+    return new GitCommand({ ...setting, launcher, program, env: {}, flags: [] })
   }
 
   private constructor(setting: Setting) {
     this.#setting = setting
   }
 
-  with({ cwd, env, config = [] }: { cwd?: string; env?: NodeJS.ProcessEnv; config?: string[] }): GitCommand {
+  with({ cwd, env, config = [] }: { cwd?: string; env?: Setting['env']; config?: string[] }): GitCommand {
     const before = this.#setting
     const flags = [...before.flags, ...config.flatMap((each) => ['-c', each])]
     return new GitCommand({ ...before, cwd: cwd ?? before.cwd, env: { ...before.env, ...env }, flags })
   }
 
   /** Rejects as `unavailable`, with git's own words. */
-  bytes(args: string[], { input, maxBytes = Number.POSITIVE_INFINITY }: CommandOptions = {}): Promise<Buffer> {
-    const { program, cwd, env, flags, timeoutMs } = this.#setting
-    return new Promise((resolve, reject) => {
-      const fail = (why: string) => reject(new BatonError('unavailable', `git ${args[0]} failed in ${cwd}: ${why}`))
-      // In a group of its own, so that Ctrl-C does not stop it halfway through writing the user's files.
-      const child = spawn(program, [...flags, ...args], { cwd, env, detached: true })
-      const timer = setTimeout(() => child.kill(), timeoutMs)
-      const output: Buffer[] = []
-      let size = 0
-      let complaint = ''
-      child.stdout.on('data', (chunk: Buffer) => {
-        output.push(chunk)
-        size += chunk.length
-        if (size > maxBytes) child.kill()
-      })
-      child.stderr.setEncoding('utf8').on('data', (text: string) => {
-        complaint = (complaint + text).slice(-1000)
-      })
-      // Git may exit without reading its input, and then its status tells why.
-      child.stdin.on('error', () => {}).end(input)
-      child.on('error', ({ message }) => fail(message))
-      child.on('close', (code, signal) => {
-        clearTimeout(timer)
-        if (code === 0 || size > maxBytes) resolve(Buffer.concat(output))
-        else fail(complaint.trim() || `it ended with ${signal ?? `status ${code}`}`)
-      })
-    })
+  async bytes(args: string[], options: CommandOptions = {}): Promise<Buffer> {
+    const { input = Buffer.alloc(0), maxBytes = Number.POSITIVE_INFINITY } = options
+    const { launcher, program, cwd, flags, ...rest } = this.#setting
+    const fail = (why: string): never => {
+      throw new BatonError('unavailable', `git ${args[0]} failed in ${cwd}: ${why}`)
+    }
+    const argv = [program, '-C', cwd, ...flags, ...args]
+    const exit = await launcher({ ...rest, argv, input, maxBytes }).catch((error) => fail(messageOf(error)))
+    if (exit.status === 0 || exit.stdout.length > maxBytes) return exit.stdout
+    const ending = exit.status === undefined ? 'it was stopped' : `it ended with status ${exit.status}`
+    return fail(exit.stderr.slice(-COMPLAINT_CHARS).trim() || ending)
   }
 
   async text(args: string[], input?: string): Promise<string> {

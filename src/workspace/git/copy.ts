@@ -5,7 +5,7 @@ import { entryAt, isWithin, namesIn, orNothing, textAt } from '../paths.ts'
 import { checkOut, removeFolder } from './checkout.ts'
 import { pathText } from './command.ts'
 import type { Folder } from './folder.ts'
-import { commitOf, headOf, lookUp } from './history.ts'
+import { commitOnHead } from './history.ts'
 import { formatOf, layOut, type Shadow } from './shadow.ts'
 import { excluding } from './staging.ts'
 
@@ -33,9 +33,7 @@ export async function makeCopy(shadow: Shadow, snapshot: string, copy: Folder, s
 async function borrowHistory(shadow: Shadow, snapshot: string, copy: string): Promise<string | undefined> {
   const { repository, objects } = shadow
   if (!repository) return undefined
-  const head = await headOf(shadow)
-  const isCommitted = head && (await lookUp(shadow, head, 'tree')) === snapshot
-  const commit = isCommitted ? head : await commitOf(shadow, snapshot, head ? [head] : [], 'Uncommitted changes')
+  const commit = await commitOnHead(shadow, snapshot)
   const shallow = textAt(path.join(repository.common, 'shallow'))
   const own = path.join(copy, '.git')
   const borrowed = { 'objects/info/alternates': `${objects}\n`, ...(shallow && { shallow }) }

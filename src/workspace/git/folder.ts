@@ -3,9 +3,9 @@ import path from 'node:path'
 import { BatonError, messageOf } from '../../kernel/errors.ts'
 import { entryAt, orNothing } from '../paths.ts'
 import type { GitCommand, RawPath } from './command.ts'
-import { outerIgnores } from './ignores.ts'
+import { adoptIgnores } from './ignores.ts'
 import { queue } from './locks.ts'
-import { DURABLE, gitOn, keep, type Shadow, scratchPath } from './shadow.ts'
+import { DURABLE, gitOn, type Shadow, scratchPath } from './shadow.ts'
 import { Staging, statAt } from './staging.ts'
 import { checkoutIndex, settleIgnored } from './tracked.ts'
 
@@ -15,12 +15,19 @@ const ATTEMPTS = 3
 
 const version = (stats?: fs.Stats) => `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`
 
+export interface Capture {
+  snapshot: Promise<string>
+}
+
+/** What the last snapshot found, which lets the next one skip work. */
 interface Last {
   tree: string
-  /** Ignored files that are tracked. No listing shows one that comes back. */
+  /** Ignored files that are tracked. If one is deleted and made again, no listing of new files shows it. */
   forced: RawPath[]
   backdated: Map<RawPath, number>
+  /** Differs whenever `forced` has to be worked out again. */
   rules: string
+  /** Differs whenever the index or the tree may no longer be what this process left. */
   storage: string
 }
 
@@ -42,7 +49,7 @@ export class Folder {
     this.index = folder === shadow.workspace.root ? path.join(shadow.folder, 'workspace.index') : `${folder}.index`
   }
 
-  /** Callers that ask before it begins share one. */
+  /** Callers that ask while a snapshot is still waiting for its turn share that snapshot. */
   snapshot(): Promise<string> {
     this.#waiting ??= this.alone((snapshot) => {
       this.#waiting = undefined
@@ -51,62 +58,78 @@ export class Folder {
     return this.#waiting
   }
 
+  /** Resolves as soon as the files have been read. They may change again while git works out the snapshot's id. */
+  capture(): Promise<Capture> {
+    return new Promise((resolve, reject) => {
+      const onRead = () => resolve({ snapshot })
+      const snapshot: Promise<string> = this.#inTurn(() => this.#take(onRead))
+      snapshot.then(onRead, reject)
+    })
+  }
+
   /** Runs work while this process takes no other snapshot of the folder. */
   alone<T>(work: (snapshot: () => Promise<string>) => Promise<T>): Promise<T> {
     return this.#inTurn(() => work(() => this.#take()))
   }
 
-  /** Git never writes an index in place, so a hard link is a draft, and keeps the time that git compares files with. */
+  /**
+   * Runs work on a draft of the index, which replaces the index if the work succeeds. A hard link serves as the draft:
+   * git never writes an index in place, and a link keeps the time with which git compares the files' times.
+   */
   async withIndex<T>(work: (git: GitCommand, index: string) => Promise<T>): Promise<T> {
     const draft = scratchPath(this.#shadow)
     const git = gitOn(this.#shadow, this.path, draft)
     orNothing(() => fs.linkSync(this.index, draft))
     try {
-      // A tree is deleted on the strength of its snapshot.
+      // A worktree's folder is deleted once it has been saved, so its snapshot must be on the disk by then.
       const result = await work(this.path === this.#shadow.workspace.root ? git : git.with({ config: DURABLE }), draft)
       fs.renameSync(draft, this.index)
       return result
     } finally {
-      fs.rmSync(draft, { force: true })
+      // Renaming leaves both names where they are links to one file, as they are when nothing has changed.
+      if (entryAt(draft)) fs.unlinkSync(draft)
     }
   }
 
-  async #take(): Promise<string> {
+  async #take(onRead?: () => void): Promise<string> {
     for (let attempt = 1; ; attempt++) {
+      let mayReadAgain = attempt < ATTEMPTS
+      const release = () => {
+        mayReadAgain &&= !onRead
+        onRead?.()
+      }
       try {
-        return await this.withIndex((git, index) => this.#update(git, index))
+        return await this.withIndex((git, index) => this.#update(git, index, release))
       } catch (error) {
         if (/open\(".*"\): Permission denied/.test(messageOf(error)))
           throw new BatonError('unavailable', `Make this file readable, or add it to .gitignore. ${messageOf(error)}`)
-        if (attempt === ATTEMPTS) throw error
         // A file may have changed while git read it. If not, the index is damaged or names objects that were pruned.
         this.#last = undefined
+        if (!mayReadAgain) throw error
         if (attempt > 1) fs.rmSync(this.index, { force: true })
       }
     }
   }
 
-  async #update(git: GitCommand, index: string): Promise<string> {
+  async #update(git: GitCommand, index: string, onRead: () => void): Promise<string> {
     const shadow = this.#shadow
     const last = this.#last
-    const ignores = await outerIgnores(shadow.workspace.root, shadow.env, shadow.repository)
-    keep(path.join(shadow.folder, 'info', 'exclude'), ignores)
-    const theirs = version(entryAt(checkoutIndex(shadow, this.path)))
-    const rules = (forced: RawPath[]) => `${ignores} ${theirs} ${forced.map((raw) => !statAt(this.path, raw))}`
+    const ignores = await adoptIgnores(shadow)
+    const checkout = version(entryAt(checkoutIndex(shadow, this.path)))
+    const rules = (forced: RawPath[]) => `${ignores} ${checkout} ${forced.map((raw) => !statAt(this.path, raw))}`
     const isKnown = last !== undefined && last.storage === this.#storage(index, last.tree)
 
     const staging = new Staging(git, this.path, shadow.idLength)
-    const doubtful = [...(last?.backdated ?? [])].filter(([raw, time]) => statAt(this.path, raw)?.ctimeMs !== time)
-    await staging.remove(doubtful.map(([raw]) => raw))
-    await staging.stage(doubtful.map(([raw]) => raw))
+    await staging.recheck(last?.backdated ?? new Map())
     await staging.catchUp(shadow.hidden, (entryAt(index)?.size ?? 0) > LARGE_INDEX_BYTES)
     const isSettled = isKnown && last.rules === rules(last.forced) && !staging.rulesChanged && !staging.nested.size
     const forced = isSettled ? last.forced : await settleIgnored(shadow, staging)
+    const found = { forced, backdated: staging.backdated, rules: rules(forced) }
+    // An index that is not known may prove unusable in the next step, and the files are then read again.
+    if (isKnown) onRead()
 
     const tree = isKnown && !staging.changed ? last.tree : await git.text(['write-tree'])
-    const stillFresh = [...(last?.backdated ?? [])].filter(([, time]) => Date.now() - time < 2000)
-    const backdated = new Map([...stillFresh, ...staging.backdated])
-    this.#last = { tree, forced, backdated, rules: rules(forced), storage: this.#storage(index, tree) }
+    this.#last = { ...found, tree, storage: this.#storage(index, tree) }
     return tree
   }
 

@@ -68,9 +68,35 @@ export async function treeAt(shadow: Shadow, revision: string): Promise<string> 
   return tree
 }
 
-export function commitOf({ git }: Shadow, tree: string, parents: string[], message: string): Promise<string> {
+/** The files of a commit, given by its id. They never change, so git is asked only once. */
+export async function treeOf(shadow: Shadow, commit: string): Promise<string | undefined> {
+  const tree = shadow.trees.get(commit) ?? (await lookUp(shadow, commit, 'tree'))
+  if (tree) shadow.trees.set(commit, tree)
+  return tree
+}
+
+export async function commitOf(
+  { git, trees }: Shadow,
+  tree: string,
+  parents: string[],
+  message: string,
+): Promise<string> {
   const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])]
-  return git.with({ config: DURABLE }).text(args, message.replaceAll('\0', ''))
+  const commit = await git.with({ config: DURABLE }).text(args, message.replaceAll('\0', ''))
+  trees.set(commit, tree)
+  return commit
+}
+
+/** A new commit, unless it would have one parent and the same files as that parent, which then serves. */
+export async function commitOver(shadow: Shadow, tree: string, parents: string[], message: string): Promise<string> {
+  const [only] = parents.length === 1 ? parents : []
+  return only && (await treeOf(shadow, only)) === tree ? only : commitOf(shadow, tree, parents, message)
+}
+
+/** A commit of a snapshot on top of what its folder has checked out: the workspace, or the worktree of this name. */
+export async function commitOnHead(shadow: Shadow, snapshot: string, worktree?: string): Promise<string> {
+  const head = await headOf(shadow, worktree)
+  return commitOver(shadow, snapshot, head ? [head] : [], 'Uncommitted changes')
 }
 
 /** The commit that a folder has checked out, if its snapshots cover what that commit does. */
@@ -82,7 +108,7 @@ export async function headOf(shadow: Shadow, worktree?: string): Promise<string 
 export const refOf = ({ run }: Shadow, name = ''): string => `refs/baton/${run}/${name}`
 
 export async function setRef(shadow: Shadow, name: string, commit: string): Promise<string> {
-  // First, since a commit that is on its ref counts as saved.
+  // A commit that is on its ref counts as saved, so it must have reached the other machines before that.
   await shadow.onRef?.(name, commit)
   await shadow.refs.text(['update-ref', '--no-deref', refOf(shadow, name), commit])
   return refOf(shadow, name)

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import { textAt, upFrom } from '../paths.ts'
-import type { Repository } from './repository.ts'
+import { keep, type Shadow } from './shadow.ts'
 
 /** What nobody means to keep, for a folder that is not in git. Its own `.gitignore` files add to it or overrule it. */
 const USUAL = [
@@ -8,8 +8,15 @@ const USUAL = [
   ...['.venv', 'venv', '__pycache__', '*.pyc', '.pytest_cache', '.mypy_cache', '.ruff_cache', '.tox'],
 ]
 
-/** The ignore rules that come from outside the workspace, rewritten to hold from its top, the weakest first. */
-export async function outerIgnores(root: string, env: NodeJS.ProcessEnv, repository?: Repository): Promise<string> {
+/** Puts the ignore rules from outside the workspace, as they now are, in force in the shadow, and gives them. */
+export async function adoptIgnores(shadow: Shadow): Promise<string> {
+  const rules = await outerIgnores(shadow)
+  keep(path.join(shadow.folder, 'info', 'exclude'), rules)
+  return rules
+}
+
+/** The rules are rewritten to hold from the top of the workspace, and the weakest come first. */
+async function outerIgnores({ workspace: { root }, env, repository }: Shadow): Promise<string> {
   if (!repository) return USUAL.join('\n')
   const { top, common, config } = repository
   const personal =

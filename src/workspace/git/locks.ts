@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { oncePer } from '../once.ts'
 
 const POLL_MS = 20
 
@@ -12,8 +13,14 @@ export function queue(): <T>(work: () => Promise<T>) => Promise<T> {
   }
 }
 
-/** Runs work under the system's lock on a file, which SQLite takes, and which no dead process can go on holding. */
-export async function withLock<T>(file: string, work: () => Promise<T>): Promise<T> {
+const queueFor = oncePer((_file: string) => queue())
+
+/** Runs work under a lock that holds across processes. Within this one, callers queue for it and need not poll. */
+export const withLock = <T>(file: string, work: () => Promise<T>): Promise<T> =>
+  queueFor(file)(() => withFileLock(file, work))
+
+/** SQLite takes the system's lock on the file, which the system drops if the process dies. */
+async function withFileLock<T>(file: string, work: () => Promise<T>): Promise<T> {
   const { default: Database } = await import('better-sqlite3')
   const lock = new Database(file, { timeout: 0 })
   try {

@@ -2,7 +2,7 @@
 import path from 'node:path'
 import { checkOut } from './checkout.ts'
 import { refOf } from './history.ts'
-import { outerIgnores } from './ignores.ts'
+import { adoptIgnores } from './ignores.ts'
 import type { Git } from './index.ts'
 import { gitOn, keep, layOut, type Shadow, scratchPath } from './shadow.ts'
 import { excluding, statAt } from './staging.ts'
@@ -17,8 +17,7 @@ const UNDATED = { GIT_AUTHOR_DATE: '2000-01-01T00:00:00Z', GIT_COMMITTER_DATE: '
 /** About how much a snapshot of the workspace would hold, without reading a file, and the ignore rules from outside it. */
 export async function survey(shadow: Shadow): Promise<{ bytes: number; ignores: string }> {
   const { root } = shadow.workspace
-  const ignores = await outerIgnores(root, shadow.env, shadow.repository)
-  keep(path.join(shadow.folder, 'info', 'exclude'), ignores)
+  const ignores = await adoptIgnores(shadow)
   const listing = ['ls-files', '-z', '--others', ...excluding(shadow.hidden)]
   const files = await gitOn(shadow, root, scratchPath(shadow)).records(listing)
   return { bytes: files.reduce((sum, raw) => sum + (statAt(root, raw)?.size ?? 0), 0), ignores }

@@ -2,7 +2,7 @@
 import path from 'node:path'
 import { textAt } from '../paths.ts'
 import type { Delivery } from './apply.ts'
-import { folderFor, keep } from './shadow.ts'
+import { folderFor, keep, type RunInWorkspace } from './shadow.ts'
 
 export interface Receipt {
   /** The commit up to which the changes are in the folder. */
@@ -11,20 +11,13 @@ export interface Receipt {
   begun?: { to: string; before: string; after: string }
 }
 
-/** A run in a workspace. Its receipts are found without starting git. */
-interface Where {
-  home: string
-  run: string
-  workspace: { root: string }
-}
-
-const fileOf = ({ home, run, workspace }: Where, { key, into = 'workspace' }: Delivery) =>
+const fileOf = ({ home, run, workspace }: RunInWorkspace, { key, into = 'workspace' }: Delivery) =>
   path.join(folderFor(home, workspace.root), 'applied', run, `${key}@${into}`)
 
-export function readReceipt(where: Where, delivery: Delivery): Receipt {
+export function readReceipt(where: RunInWorkspace, delivery: Delivery): Receipt {
   const text = textAt(fileOf(where, delivery))
   return text ? JSON.parse(text) : { applied: delivery.from }
 }
 
-export const writeReceipt = (where: Where, delivery: Delivery, receipt: Receipt): void =>
+export const writeReceipt = (where: RunInWorkspace, delivery: Delivery, receipt: Receipt): void =>
   keep(fileOf(where, delivery), JSON.stringify(receipt), { flush: true })

@@ -9,6 +9,13 @@ import type { Workspace } from '../types.ts'
 import { GitCommand } from './command.ts'
 import { findRepository, type Repository } from './repository.ts'
 
+/** Enough to find a run's own files without starting git. */
+export interface RunInWorkspace {
+  home: string
+  run: string
+  workspace: { root: string }
+}
+
 /** The part of a run's services that git needs. */
 export interface GitOptions {
   run: string
@@ -35,6 +42,8 @@ export interface Shadow extends GitOptions {
   refs: GitCommand
   /** Paths in the workspace that no snapshot or copy may hold, such as Baton's home. */
   hidden: string[]
+  /** The tree of each commit that this process has made or looked at, by the commit's id. */
+  trees: Map<string, string>
   /** Set where refs must reach other machines. It is awaited before any event names the commit. */
   onRef?: (name: string, commit: string) => Promise<void>
 }
@@ -59,7 +68,11 @@ export async function openShadow(options: GitOptions): Promise<Shadow> {
   const { root } = workspace
   if (!fs.existsSync(root)) throw new BatonError('unavailable', `The workspace ${root} is gone. Put it back to go on.`)
   const home = realPath(options.home)
-  const command = GitCommand.find(env, root, settings.limits.gitTimeoutMs)
+  const command = GitCommand.find(env, {
+    cwd: root,
+    timeoutMs: settings.limits.gitTimeoutMs,
+    scratchPath: () => scratchPath({ home, run, workspace }),
+  })
 
   // An agent may run `git init`, and the run's earlier snapshots would not be in the new repository.
   const mark = runMark(home, root, run)
@@ -83,7 +96,8 @@ export async function openShadow(options: GitOptions): Promise<Shadow> {
     .map((file) => path.relative(root, file))
   const refs = (repository?.git ?? git).with({ config: DURABLE })
   const idLength = isSha256(repository) ? 64 : 40
-  return { run, home, env, workspace, settings, folder, objects, idLength, repository, absence, git, refs, hidden }
+  const given = { run, home, env, workspace, settings }
+  return { ...given, folder, objects, idLength, repository, absence, git, refs, hidden, trees: new Map() }
 }
 
 const isSha256 = (repository?: Repository) => repository?.config.get('extensions.objectformat') === 'sha256'
@@ -124,12 +138,14 @@ export function keep(file: string, text: string, { flush = false } = {}): void {
   fs.renameSync(draft, file)
 }
 
-export const scratchFolder = ({ folder, run }: Shadow): string => path.join(folder, 'scratch', run)
+export const scratchFolder = ({ home, run, workspace }: RunInWorkspace): string =>
+  path.join(folderFor(home, workspace.root), 'scratch', run)
 
 /** A new name for something that one operation needs. `baton gc` removes what a crash leaves there. */
-export function scratchPath(shadow: Shadow): string {
-  fs.mkdirSync(scratchFolder(shadow), { recursive: true })
-  return path.join(scratchFolder(shadow), randomName())
+export function scratchPath(where: RunInWorkspace): string {
+  const folder = scratchFolder(where)
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 })
+  return path.join(folder, randomName())
 }
 
 /** Git on a folder's files, with an index that is not the user's. */

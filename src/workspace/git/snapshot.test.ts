@@ -189,6 +189,30 @@ describe('a snapshot', () => {
     expect(await Promise.all(all.map((git) => git.names()))).toEqual(range(4, () => ['a', 'b']))
   })
 
+  test('is of the files as they were when it was captured, whatever is written before its id is known', async () => {
+    const p = project({ a: 'first' })
+    const git = await p.open()
+    for (const text of ['unknown index', 'known index']) {
+      p.write('a', text)
+      const { snapshot } = await git.folder().capture()
+      p.write('a', 'later')
+      expect(p.git('show', `${await snapshot}:a`)).toBe(text)
+    }
+  })
+
+  test('fails, and does not read the files again, if git fails after they were captured', async () => {
+    const p = project({ a: 'first' })
+    const real = p.sh('command -v git').trim()
+    const failOnce = `case "$*" in *write-tree) rm '${p.root}/fail' 2>/dev/null && exit 1; esac`
+    p.write('../bin/git', `#!/bin/sh\n${failOnce}\nexec ${real} "$@"\n`)
+    p.sh('chmod +x ../bin/git')
+    const git = await p.open({ env: { PATH: `${p.root}/bin:${p.env.PATH}` } })
+    await git.snapshot()
+    p.sh('touch b ../fail')
+    await expect((await git.folder().capture()).snapshot).rejects.toMatchObject({ code: 'unavailable' })
+    expect(await git.names()).toEqual(['a', 'b'])
+  })
+
   test('has a diff that is cut at a limit', async () => {
     const p = project()
     const git = await p.open()

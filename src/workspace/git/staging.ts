@@ -32,7 +32,10 @@ export class Staging {
   rulesChanged = false
   /** The nested repositories that were new to the index. */
   readonly nested = new Set<RawPath>()
-  /** Git compares times in whole seconds, so it would miss a second change to these, which are dated back. */
+  /**
+   * Files that have just changed but carry an older modification time, each with the time of its change. Git compares
+   * times in whole seconds, so it would miss another such change within the same second.
+   */
   readonly backdated = new Map<RawPath, number>()
   readonly #idLength: number
 
@@ -40,6 +43,17 @@ export class Staging {
     this.git = git
     this.folder = folder
     this.#idLength = idLength
+  }
+
+  /** Reads again each file of an earlier `backdated` that has changed since, and goes on watching the recent ones. */
+  async recheck(earlier: Map<RawPath, number>): Promise<void> {
+    const changed: RawPath[] = []
+    for (const [raw, changedAt] of earlier) {
+      if (statAt(this.folder, raw)?.ctimeMs !== changedAt) changed.push(raw)
+      else if (Date.now() - changedAt < 2000) this.backdated.set(raw, changedAt)
+    }
+    await this.remove(changed)
+    await this.stage(changed)
   }
 
   /** Takes in every change, and every new file that is not ignored. */

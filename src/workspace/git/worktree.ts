@@ -6,7 +6,7 @@ import { randomName } from '../paths.ts'
 import { checkOut, removeAll, removeFolder } from './checkout.ts'
 import { pathText } from './command.ts'
 import type { Folder } from './folder.ts'
-import { commitOf, headOf, lookUp, refOf, setRef } from './history.ts'
+import { commitOnHead, commitOver, headOf, lookUp, refOf, setRef } from './history.ts'
 import type { Git } from './index.ts'
 import { withLock } from './locks.ts'
 import type { Repository } from './repository.ts'
@@ -35,21 +35,14 @@ export function startingPoint(git: Git, tree?: string): Promise<string> {
   const { shadow } = git
   const snapshot = folderOf(git, tree).snapshot()
   const commit = async () => {
-    const [files, head] = await Promise.all([snapshot, headOf(shadow, tree)])
-    const start = await commitOver(shadow, files, head ? [head] : [], 'Uncommitted changes')
-    // On one machine git spares it for weeks, and then a worktree holds it.
+    const start = await commitOnHead(shadow, await snapshot, tree)
+    // Only a ref travels to another machine. On this one, git keeps a commit for two weeks without a ref.
     if (shadow.onRef) await setRef(shadow, `start-${start}`, start)
     return start
   }
   const start = starts.get(snapshot) ?? commit()
   starts.set(snapshot, start)
   return start
-}
-
-/** A new commit, unless its one parent has the same files. */
-async function commitOver(shadow: Shadow, files: string, parents: string[], message: string): Promise<string> {
-  const [only] = parents.length === 1 ? parents : []
-  return only && (await lookUp(shadow, only, 'tree')) === files ? only : commitOf(shadow, files, parents, message)
 }
 
 /** Git fails if it reads one worktree's entry while another is being written or removed. */
@@ -87,8 +80,8 @@ export async function commitWorktree(git: Git, name: string, tip: string, messag
 }
 
 /**
- * Puts a worktree's files on its ref, and gives the commit. `last` is the latest commit that the log has for it. Where
- * the folder is gone, or is on another machine, the ref has the last word.
+ * Puts a worktree's files on its ref, and gives the commit. `last` is the latest commit that the log has for it. If the
+ * folder is gone, or is on another machine, the result is what the ref already has.
  */
 export async function saveWorktree(git: Git, name: string, last: string, message: string): Promise<string> {
   const tip = (await lookUp(git.shadow, refOf(git.shadow, name), 'commit')) ?? last
