@@ -22,7 +22,7 @@ async function bundle([input, output]) {
     input,
     platform: 'node',
     transform: { target: 'node20.19' },
-    external: ['better-sqlite3', '@vscode/ripgrep', 'pg', 'pg-boss'],
+    external: ['better-sqlite3', '@vscode/ripgrep', 'pg'],
     plugins: [leanSdk],
     checks: { ineffectiveDynamicImport: false, pluginTimings: false },
     output: {

@@ -18,6 +18,13 @@ export function usePostgres() {
 /** The worker that sent a request: each has its name for a key. */
 export const senderOf = (request) => request.headers.authorization?.replace('Bearer ', '')
 
+/** Waits until a worker has declined the run, and gives the reason that `status` shows. */
+export const whyWaiting = (w, { id }) =>
+  until(async () => {
+    const { status, reason } = await w.baton.summary(id)
+    return status === 'waiting' && reason?.code === 'no-worker' && reason.message
+  })
+
 export async function clusterWorld(server, ...rest) {
   const w = await world(...rest)
   const url = await server.database()

@@ -22,6 +22,12 @@ export function surroundings(folder: string | undefined, mode: SandboxMode, netw
 export const ON_A_WORKER =
   'The run may move to another machine between steps. Files that git ignores and empty folders do not move with it, and never reach the user.'
 
+export const MOVED =
+  'The run has moved to another machine. Your changes are here, except in $TMPDIR and in files that git ignores: install or build again what you need of those.'
+
+export const COPY_REMADE =
+  'The run has moved to another machine, and your copy of the files was made afresh: whatever you wrote, installed or built is gone.'
+
 export function forkRole(prompt: string, persona: string | undefined, isolated: boolean, cwd?: string): string {
   const folder = isolated ? 'a private copy of the workspace (use relative paths)' : cwd
   const moved = folder ? ` Your working folder is now ${folder}.` : ''

@@ -2,11 +2,11 @@
 import os from 'node:os'
 import path from 'node:path'
 import type { Family, Services } from '../agent/services.ts'
-import { runSetup } from '../agent/setup.ts'
 import { BatonError, messageOf } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
 import type { Departure, Settings } from '../kernel/settings.ts'
-import { announce } from '../library/announce.ts'
+import { hasEnded } from '../kernel/values.ts'
+import { announce, checkPayer } from '../library/announce.ts'
 import type { Context } from '../library/context.ts'
 import { type Assembly, assemble } from '../library/services.ts'
 import type { PostgresStore } from '../store/postgres.ts'
@@ -15,19 +15,20 @@ import { randomName, realPath } from '../workspace/paths.ts'
 import { admit, allowsAgent, type Machine } from './ceiling.ts'
 import { Checkout } from './checkout.ts'
 import { writeToRoot } from './files.ts'
+import { tellOfMove } from './moving.ts'
 import { clusterOf } from './store.ts'
 
 interface Host {
   machine: Machine
-  /** The worker's. */
+  /** The worker's name, for the log. */
   name: string
   /** A new folder for all the run's files. It goes when the services close. */
   folder: string
 }
 
 /**
- * The checkout is made when the first task needs it, inside the run's work. So a run that was paused or cancelled costs
- * none, a person can stop a long setup, and a checkout that kills its worker counts as a crash.
+ * The checkout is made and set up when the first task needs it, inside the run's work. So a run that was paused or
+ * cancelled costs none, a person can stop a long setup, and a setup that kills its worker counts as a crash.
  */
 export function checkoutServices(
   context: Context,
@@ -50,6 +51,22 @@ export function checkoutServices(
     { more: [checkpoints], folder, sealed },
   )
   const closing = new AbortController()
+  const arrivedAfter = run.record.seq
+
+  /** Why this machine cannot do the run, if it lacks a key, a price or a program for it. */
+  async function obstacle(): Promise<string | undefined> {
+    const unfinished = [...run.tree.all()].filter(({ status }) => !hasEnded(status))
+    try {
+      // Any other agent may be a definition or a program among the run's files.
+      if (settings.agent !== 'builtin') await checkout.open(services)
+      await checkPayer(services)
+      for (const model of new Set(unfinished.flatMap(({ scope }) => scope.model ?? [])))
+        await services.models.get(model)
+      return undefined
+    } catch (error) {
+      return messageOf(error)
+    }
+  }
 
   async function prepare(): Promise<void> {
     await run.commit()
@@ -59,7 +76,7 @@ export function checkoutServices(
     await writeToRoot(run, { type: 'said', level: 'info', text: `On the worker ${name}: ${told.banner}` })
     for (const text of told.warnings) await writeToRoot(run, { type: 'said', level: 'warning', text })
     if (settings.setup) await writeToRoot(run, { type: 'said', level: 'info', text: 'Setting up its checkout.' })
-    await runSetup(services, undefined, closing.signal)
+    await checkout.setUp(services, closing.signal)
     services.setUpAt = Date.now()
   }
   let preparing: Promise<void> | undefined
@@ -74,7 +91,11 @@ export function checkoutServices(
   for (const [key, kind] of Object.entries(services.kinds))
     services.kinds[key] = {
       ...kind,
-      run: (task) => task.attempt.until(ready()).then(() => kind.run(task)),
+      async run(task) {
+        await task.attempt.until(ready())
+        tellOfMove(task, services, arrivedAfter)
+        return kind.run(task)
+      },
       async finish(task, outcome) {
         // A task that was cancelled before it ran here has a worktree to account for.
         if (task.scope.tree) await checkout.open(services)
@@ -97,8 +118,8 @@ export function checkoutServices(
     await checkout.remove()
   }
   // The log keeps what the run asked for and where it came from, and the model that it got if it named none.
-  const stored: Settings = { ...run.settings, model: settings.model }
-  return { services, stored }
+  const stored: Settings = { ...run.settings, model: settings.model, cluster: { ...departure, declined: undefined } }
+  return { services, stored, obstacle }
 }
 
 /** The parts for carrying out a person's command, which starts no work and so needs no key and no permission. */

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import type { FolderUser, Services } from '../agent/services.ts'
+import { runSetup } from '../agent/setup.ts'
 import { OwnedWorktree } from '../agent/worktree.ts'
 import { BatonError, messageOf } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
@@ -9,13 +10,13 @@ import type { Departure } from '../kernel/settings.ts'
 import type { Task } from '../kernel/task.ts'
 import type { PostgresStore } from '../store/postgres.ts'
 import type { Assignment } from '../store/postgres-lease.ts'
-import { removeAll } from '../workspace/git/checkout.ts'
+import { checkOut, removeAll } from '../workspace/git/checkout.ts'
 import { commitOf, headOf, setRef } from '../workspace/git/history.ts'
 import { type Git, openGit } from '../workspace/git/index.ts'
 import { queue } from '../workspace/git/locks.ts'
 import { createRepository, fillRepository } from '../workspace/git/packs.ts'
 import { namesIn, realPath } from '../workspace/paths.ts'
-import { fetchLayers, mirrorRefs, refsOf, WORKSPACE } from './files.ts'
+import { checkpointIn, fetchLayers, mirrorRefs, WORKSPACE } from './files.ts'
 
 /** Each assignment has a folder of its own, because an earlier one's worker may share the home and still be writing. */
 export const checkoutFolder = (
@@ -46,7 +47,10 @@ export class Checkout {
   readonly #run: Run
   readonly #departure: Departure
   #opening?: Promise<Git>
+  /** Resolves once no ref is on its way to the database. */
   #settle?: () => Promise<void>
+  /** The checkpoint that the folder was filled from. */
+  #arrivedWith?: string
   /** The files and the checked-out commit at the last checkpoint. */
   #saved?: { files?: string; head?: string }
   readonly #inTurn = queue()
@@ -64,6 +68,28 @@ export class Checkout {
   open(services: Services): Promise<Git> {
     this.#opening ??= this.#make(services)
     return this.#opening
+  }
+
+  /**
+   * Runs `--setup` on the files that the run began with, and then puts the last checkpoint's back. On work that is half
+   * done, a setup could fail or overwrite an edit.
+   */
+  async setUp(services: Services, signal: AbortSignal): Promise<void> {
+    if (!services.settings.setup) return
+    const git = await this.open(services)
+    const { base } = this.#departure.refs
+    const checkpoint = this.#arrivedWith ?? base
+    if (checkpoint === base) return runSetup(services, undefined, signal)
+    await this.#inTurn(async () => {
+      try {
+        await checkOut(git.folder(), base)
+        await runSetup(services, undefined, signal)
+      } finally {
+        // The snapshot puts the setup's new files in the index, and the checkout then removes those that do not belong.
+        await git.snapshot()
+        await checkOut(git.folder(), checkpoint)
+      }
+    })
   }
 
   /** Saves what work has changed before its result can be logged, also if it failed or was cut short. */
@@ -97,7 +123,8 @@ export class Checkout {
     // Baton's own git folder goes in this one too, so that nothing is left in the home.
     const git = await openGit({ ...services, home: this.folder })
     const layers = await fetchLayers(this.#store, git, this.#departure)
-    this.#saved = await fillRepository(git, refsOf(layers)[WORKSPACE] ?? refs.base)
+    this.#arrivedWith = checkpointIn(layers, this.#departure)
+    this.#saved = await fillRepository(git, this.#arrivedWith)
     this.#settle = mirrorRefs(this.#store, git, this.#run, layers)
     return git
   }
@@ -106,7 +133,7 @@ export class Checkout {
     if (scope.tree) return OwnedWorktree.of(id, task, services)?.checkpoint()
 
     const git = await this.open(services)
-    // Changes that end before it begins share one.
+    // All the changes that end before a save begins share that save.
     this.#waiting ??= this.#inTurn(() => {
       this.#waiting = undefined
       return this.#save(git)

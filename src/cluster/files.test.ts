@@ -4,7 +4,8 @@ import path from 'node:path'
 import { expect, test } from 'vitest'
 import { clusterWorld, senderOf, usePostgres } from '../../test/cluster.ts'
 import { needsSandbox } from '../../test/workspace.ts'
-import { range, until } from '../../test/world.ts'
+import { occurrences, range, until } from '../../test/world.ts'
+import { MOVED } from '../agent/prompts.ts'
 import { hang, toolCall } from '../testing/index.ts'
 
 needsSandbox()
@@ -60,6 +61,32 @@ test('a takeover has the files, modes, links and commits of the transcript, and 
     'tracked\n',
   ])
   w.git('fsck', '--strict')
+})
+
+test('the setup on a new worker runs on the files that the run began with, and undoes no work', async () => {
+  const work = 'echo edited > config; rm stamp; echo broken > source; echo mine > deps/extra'
+  const w = await clusterWorld(server, playing([bash(work), bash('cat config log source deps/*; ls stamp')], 1), {
+    source: 'sound\n',
+    '.gitignore': 'deps\n',
+  })
+  const setup =
+    'grep sound source && echo default > config && echo once >> log && touch stamp && mkdir deps && cp source deps'
+  const run = await w.queue('Go.', { setup })
+  await loseFirstWorker(w, ({ step }) => step === 1)
+  await w.worker('two')
+  expect((await run.result).result).toMatch(/^edited\nonce\nbroken\nsound\n.*stamp.*No such/)
+})
+
+test('an agent that has changed something hears once that the run has moved, and one that only read does not', async () => {
+  const scripts = { writes: bash('touch made'), reads: toolCall('read', { path: 'README.md' }) }
+  const w = await clusterWorld(server, (q) => playing([scripts[q.prompt], bash('true')], 1)(q))
+  const script = "await parallel(['writes', 'reads'].map((prompt) => () => agent(prompt)))"
+  const run = await w.baton.workflow({ script }, { id: 'r', detach: true })
+  await loseFirstWorker(w, () => w.model.requests.length === 4)
+  await w.worker('two')
+  await run.result
+  const told = (prompt) => occurrences(w.model.requests.findLast((q) => q.prompt === prompt).transcript, MOVED)
+  expect([told('writes'), told('reads')]).toEqual([1, 0])
 })
 
 test('worktrees travel too: one in the middle of its work, and one that is merged', async () => {
@@ -225,6 +252,19 @@ test('a finished run says how to take its work, and gc gives that up only when t
   expect([await packs(w), w.git('for-each-ref', 'refs/baton'), w.read('new')]).toEqual([0, '', undefined])
   await expect(w.baton.diff('r')).rejects.toThrow(/has removed/)
   expect(w.model.requests[0].system).toMatch(/git ignores/)
+})
+
+test('status suggests applying only while there is something to apply', async () => {
+  const w = await clusterWorld(server, (q) => (q.step || q.prompt === 'Idle.' ? 'Done.' : write('new', 'new')))
+  await w.worker('one')
+  await (await w.queue('Go.')).result
+  await (await w.queue('Idle.', { id: 'idle' })).result
+  const suggests = async (id) => /baton (diff|apply)/.test((await w.cli('status', id)).out)
+  expect([await suggests('r'), await suggests('idle')]).toEqual([true, false])
+  await w.baton.apply('r')
+  expect(await suggests('r')).toBe(false)
+  await w.baton.gc()
+  expect(await suggests('r')).toBe(false)
 })
 
 test('a folder inside a repository travels alone, and its changes can be applied to another copy', async () => {

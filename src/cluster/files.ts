@@ -35,7 +35,10 @@ export const WORKSPACE = 'workspace'
 /** So many layers of one level become one of the next, and a takeover unpacks dozens however long the run was. */
 const MERGED = 16
 
-export const refsOf = (layers: Layer[]): Refs => Object.assign({}, ...layers.map(({ refs }) => refs))
+const refsOf = (layers: Layer[]): Refs => Object.assign({}, ...layers.map(({ refs }) => refs))
+
+/** The commit of the workspace's last checkpoint. */
+export const checkpointIn = (layers: Layer[], { refs }: Departure): string => refsOf(layers)[WORKSPACE] ?? refs.base
 
 /** Sends the workspace as it stands, and the given refs, to the database. */
 export async function depart({ db }: PostgresStore, services: Services, holder: string, pinned: Refs) {
@@ -66,7 +69,7 @@ export async function departureOf(
   return cluster && (await isHeld(db, run, cluster.pack)) ? cluster : undefined
 }
 
-async function layersOf(store: PostgresStore, run: string, { pack, refs, after }: Departure): Promise<Layer[]> {
+export async function layersOf(store: PostgresStore, run: string, { pack, refs, after }: Departure): Promise<Layer[]> {
   const layers: Layer[] = [{ pack, refs, level: -1 }]
   for (const event of await store.events(run, { task: run, after }))
     if (event.type === 'cluster.layer') layers.splice(event.over, layers.length, event)

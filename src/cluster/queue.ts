@@ -3,6 +3,7 @@
 import { type ConstructorOptions, PgBoss, type SendOptions } from 'pg-boss'
 import type { Limits } from '../kernel/limits.ts'
 import type { PostgresStore } from '../store/postgres.ts'
+import { decodeRun } from '../store/rows.ts'
 import type { Card, WorkerInfo } from './types.ts'
 
 export const RUNS = 'runs'
@@ -12,7 +13,15 @@ export interface RunJob {
   run: string
 }
 
+/** A job that is given out again, or after a delay, sends no notification, so polling finds it. */
+export const POLLING_SECONDS = 1
+
+/** For a run that has been given out before: it goes ahead of those that have not. */
+export const FIRST = { priority: 1 }
+
 const SCHEMA = 'baton_queue'
+/** A worker's queue has connections of its own, so that heartbeats never wait behind a large pack. */
+const CONNECTIONS = 2
 const DAY = 86_400
 const SHORTEST_HEARTBEAT = 10
 
@@ -29,17 +38,26 @@ const QUEUE = {
   retryDelay: 1,
 }
 
+/** PostgreSQL's codes for a row, a schema, a table or a type that another process has just made. */
+const MADE_MEANWHILE = /^(23505|42P06|42P07|42710)$/
+
 async function startBoss({ db }: PostgresStore, options: ConstructorOptions, onError: (error: Error) => void) {
-  const boss = new PgBoss({ schema: SCHEMA, ...options }).on('error', onError)
-  try {
-    await boss.start()
-    const existing = (await boss.getQueues([RUNS, FIRINGS])).map(({ name }) => name)
-    for (const name of [RUNS, FIRINGS]) if (!existing.includes(name)) await boss.createQueue(name, QUEUE)
-    return boss
-  } catch (error) {
-    await boss.stop({ graceful: false }).catch(() => {})
-    throw db.explain(error)
+  async function start(): Promise<PgBoss> {
+    const boss = new PgBoss({ schema: SCHEMA, ...options }).on('error', onError)
+    try {
+      await boss.start()
+      const existing = (await boss.getQueues([RUNS, FIRINGS])).map(({ name }) => name)
+      for (const name of [RUNS, FIRINGS]) if (!existing.includes(name)) await boss.createQueue(name, QUEUE)
+      return boss
+    } catch (error) {
+      await boss.stop({ graceful: false }).catch(() => {})
+      throw error
+    }
   }
+  // Where several processes install pg-boss at once, it forgives the losers only one wording of the error.
+  return start()
+    .catch((error) => (MADE_MEANWHILE.test(error.code) ? start() : Promise.reject(error)))
+    .catch((error) => Promise.reject(db.explain(error)))
 }
 
 /** The queue as a worker has it: every worker also looks out for dead ones, and for schedules that are due. */
@@ -49,7 +67,7 @@ export const joinQueue = (store: PostgresStore, card: Card, onError: (error: Err
     {
       // With its time limits, so that a connection which was cut in silence does not hold a slot for ever.
       ...store.db.config,
-      max: 3,
+      max: CONNECTIONS,
       useListenNotify: true,
       // The one thing of ours that pg-boss keeps with a worker's heartbeat.
       instanceName: JSON.stringify(card),
@@ -82,12 +100,14 @@ export async function enqueue({ db }: PostgresStore, boss: PgBoss, run: string, 
   )
 }
 
-/** A run and its job are two writes. This makes the second where a process died between them. */
-export async function enqueueStranded(store: PostgresStore, boss: PgBoss, limits: Limits): Promise<void> {
-  const stranded = await store.db.query<{ id: string }>(`SELECT id FROM baton.runs WHERE due AND NOT EXISTS (
+/** The runs that are due and have no job, oldest first. The process that queued one died midway, or it was declined. */
+export async function strandedRuns({ db }: PostgresStore) {
+  const rows = await db.query<{
+    id: string
+    record: string
+  }>(`SELECT id, record FROM baton.runs WHERE due AND NOT EXISTS (
     SELECT FROM ${SCHEMA}.job WHERE name = '${RUNS}' AND singleton_key = runs.id AND state <= 'active') ORDER BY key`)
-  for (const { id } of stranded)
-    await enqueue(store, boss, id, (await store.run(id))?.record?.settings.limits ?? limits)
+  return rows.map(({ id, record }) => ({ id, record: decodeRun(record) }))
 }
 
 /** Oldest first. One that has fallen silent is listed for as long as it has runs. */

@@ -34,7 +34,7 @@ export async function planQueueing(context: Context, services: Assembly, holder 
     },
     async resume(run) {
       const away = await departureOf(store, run.id, run.settings)
-      if (away) return queued(away)
+      if (away) return queued({ ...away, declined: undefined, lost: undefined })
       const tasks = [...run.tree.all()]
       const git = await openGit(services)
       left = await saveWorktrees(git, tasks)

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs'
 import { deliveryOf, type Worktree } from '../agent/worktree-fact.ts'
 import { BatonError } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
+import type { RunRecord } from '../kernel/run-state.ts'
 import type { Settings } from '../kernel/settings.ts'
 import type { TaskRecord } from '../kernel/task-state.ts'
 import type { Context } from '../library/context.ts'
@@ -12,7 +13,9 @@ import { releasePacks, removeStrayPacks } from '../store/postgres-packs.ts'
 import { applyDelivery } from '../workspace/git/apply.ts'
 import { refOf } from '../workspace/git/history.ts'
 import { type Git, openGit } from '../workspace/git/index.ts'
-import { departureOf, fetchLayers, refsOf, WORKSPACE } from './files.ts'
+import { readReceipt } from '../workspace/git/receipts.ts'
+import { realPath } from '../workspace/paths.ts'
+import { checkpointIn, departureOf, fetchLayers, layersOf, WORKSPACE } from './files.ts'
 import { clusterOf } from './store.ts'
 
 /** The folder that a run was queued from or, on a machine without it, the one that the caller has named. */
@@ -27,9 +30,12 @@ async function fetchWork(context: Context, git: Git, settings: Settings): Promis
   const departure = await departureOf(store, git.shadow.run, settings)
   if (!departure) return undefined
   const { base } = departure.refs
-  const result = refsOf(await fetchLayers(store, git, departure))[WORKSPACE] ?? base
+  const result = checkpointIn(await fetchLayers(store, git, departure), departure)
   return { base, result, ref: refOf(git.shadow, WORKSPACE), files: (await git.changes(base, result)).length }
 }
+
+const checkoutDelivery = (root: TaskRecord, worktree?: Worktree) =>
+  deliveryOf({ ...root, scope: {}, facts: { worktree } }, undefined)
 
 /** Fetches the run's work, and puts it on the record of its root. */
 export async function showWork(context: Context, git: Git, settings: Settings, tasks: TaskRecord[]): Promise<void> {
@@ -43,14 +49,30 @@ export async function showWork(context: Context, git: Git, settings: Settings, t
 /** Merges the run's work into this workspace, so that it can go on here with files that match its log. */
 export async function bringHome(context: Context, services: Assembly, run: Run): Promise<void> {
   const git = await openGit(services)
-  const facts = { worktree: await fetchWork(context, git, run.settings) }
-  const delivery = deliveryOf({ ...run.tree.get(run.id), scope: {}, facts }, undefined)
+  const delivery = checkoutDelivery(run.tree.get(run.id), await fetchWork(context, git, run.settings))
   if (!delivery) return
   await applyDelivery(git, delivery).catch((error) => {
     if (error.code !== 'conflict') throw error
     const remedy = `To go on with the workers' files instead: baton resume ${run.id} --detach`
     throw new BatonError('invalid', `${error.message}\n${remedy}`)
   })
+}
+
+/** Whether the run's checkout has changes that this machine has not applied. It fetches no file and starts no git. */
+export async function hasUnappliedWork(
+  context: Context,
+  { id, settings }: RunRecord,
+  root: TaskRecord,
+): Promise<boolean> {
+  const store = await clusterOf(context)
+  const departure = await departureOf(store, id, settings)
+  if (!departure) return false
+  const worktree = { base: departure.refs.base, result: checkpointIn(await layersOf(store, id, departure), departure) }
+  const delivery = checkoutDelivery(root, worktree)
+  const workspace = { root: existsSync(settings.cwd) ? settings.cwd : realPath(context.cwd) }
+  return (
+    delivery !== undefined && readReceipt({ home: context.home, run: id, workspace }, delivery).applied !== delivery.to
+  )
 }
 
 export async function hasFilesAway(context: Context, run: string, settings: Settings): Promise<boolean> {

@@ -9,31 +9,34 @@ import { dueFrom } from '../store/postgres-lease.ts'
 import type { Machine } from './ceiling.ts'
 import { checkoutFolder } from './checkout.ts'
 import { checkoutServices } from './checkout-services.ts'
-import { enqueue, type RunJob } from './queue.ts'
+import { decline, hasDeclined, passOn } from './declining.ts'
+import { enqueue, FIRST, type RunJob } from './queue.ts'
 
 /** What all of one worker's slots share. */
-export interface Station {
+export interface WorkerState {
   context: Context
   store: PostgresStore
   boss: PgBoss
   machine: Machine
   name: string
+  maxRuns: number
   /** The runs that it is working on. */
   held: Set<Run>
   isStopping(): boolean
   log(line: string): void
 }
 
-/** Works on the job's run until it ends, pauses or is handed over. To throw is to have the job given out again. */
-export async function takeRun(station: Station, job: JobWithMetadata<RunJob>): Promise<void> {
-  const { context, store, boss, machine, name, held, isStopping, log } = station
-  const { data, startedOn: givenAt, retryCount, signal } = job
+/** Works on the job's run until it ends, pauses or is handed over. If this throws, the queue gives the job out again. */
+export async function takeRun(worker: WorkerState, job: JobWithMetadata<RunJob>): Promise<void> {
+  const { context, store, boss, machine, name, held, isStopping, log } = worker
+  const { data, startedOn: givenAt, signal } = job
   const id = data.run
   const { record } = await findRun(store, id)
   if (!dueFrom(record)) return
-  // A new job, so that this one's retries count only the workers that were lost. It goes before runs that never began.
-  const requeue = (startAfter?: number) => enqueue(store, boss, id, record.settings.limits, { priority: 1, startAfter })
+  // A new job, so that this one's retries count only the workers that were lost.
+  const requeue = (startAfter?: number) => enqueue(store, boss, id, record.settings.limits, { ...FIRST, startAfter })
   if (isStopping()) return requeue()
+  if (hasDeclined(name, record)) return passOn(worker, record, job.id)
 
   const claim = () => store.claimAs(id, { worker: name, givenAt })
   const run = await Run.claim({ ...store, claim }, id).catch((error) =>
@@ -45,19 +48,23 @@ export async function takeRun(station: Station, job: JobWithMetadata<RunJob>): P
   if (!departure) return run.release()
 
   const folder = checkoutFolder(store, context.home, id, { givenAt })
-  const { services, stored } = checkoutServices(context, store, run, departure, { machine, name, folder })
-  if (retryCount >= services.settings.limits.takeovers)
-    run.pause({
-      code: 'infra',
-      message: `It lost its worker ${retryCount} times. To try again: baton resume ${id} --detach`,
-    })
+  const { services, stored, obstacle } = checkoutServices(context, store, run, departure, { machine, name, folder })
+  const lost = (departure.lost ?? 0) + job.retryCount
+  const isDeadly = lost >= services.settings.limits.takeovers
+  const why = isDeadly || !run.record.unfinished ? undefined : await obstacle()
+  if (why) {
+    await decline(worker, run, { ...departure, lost }, services.kinds, why).finally(services.close)
+    return passOn(worker, run.record, job.id)
+  }
+  if (isDeadly)
+    run.pause({ code: 'infra', message: `It lost its worker ${lost} times. To try again: baton resume ${id} --detach` })
   // The queue has given up on this worker, and the next is about to fence it.
   signal.addEventListener('abort', () => run.handOver({ now: true }))
   if (isStopping() || signal.aborted) run.handOver()
 
   log(`Took ${id}.`)
   held.add(run)
-  // Apart from the caller's own runs, which closing the library pauses.
+  // It stays out of `context.live`, because closing the library pauses those runs, and a worker's must be handed over.
   const { status, reason } = await work({ ...context, live: new Map() }, run, services, { stored })
   held.delete(run)
   if (run.broken) throw run.broken

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { clusterWorld, senderOf, usePostgres } from '../../test/cluster.ts'
+import { clusterWorld, senderOf, usePostgres, whyWaiting } from '../../test/cluster.ts'
 import { needsSandbox } from '../../test/workspace.ts'
 import { range, until, world } from '../../test/world.ts'
 import { hang, startScriptedModel, toolCall } from '../testing/index.ts'
@@ -32,6 +32,17 @@ test('a run waits in the queue until a worker takes it, and a worker takes no mo
   expect(await Promise.all(runs.map(async (run) => (await run.result).result))).toEqual(['done', 'done', 'done'])
   expect(w.model.peak).toBe(2)
   await until(() => !w.checkoutsOf('one').length)
+})
+
+test('runs can be queued all at once on a new database, and a worker holds seven connections however many it has', async () => {
+  const w = await clusterWorld(server)
+  const runs = await Promise.all(range(12, (n) => w.queue('Go.', { id: `r${n}` })))
+  const url = `${w.env.BATON_DATABASE_URL}?application_name=counted`
+  await w.worker('one', { maxRuns: 12, env: { BATON_DATABASE_URL: url } })
+  await Promise.all(runs.map((run) => run.result))
+  const { length } = await w.sql("SELECT FROM pg_stat_activity WHERE application_name = 'counted'")
+  expect(length).toBeGreaterThan(2)
+  expect(length).toBeLessThanOrEqual(7)
 })
 
 test('SIGTERM keeps the reply in flight and hands the run over, which is never seen as paused', async () => {
@@ -171,8 +182,8 @@ test('a run gets no more than its worker allows: not by a flag, an approval, an 
   expect(result).not.toMatch(/postgres:|of another run/)
   expect(await said(w)).toMatch(/without --sandbox full-access.*without --network/s)
 
-  const { reason } = await (await w.queue('Go.', { id: 'acp', agent: `acp:touch ${outside}` })).result
-  expect([fs.existsSync(outside), reason.message]).toEqual([false, expect.stringMatching(/--allow-agent/)])
+  const message = await whyWaiting(w, await w.queue('Go.', { id: 'acp', agent: `acp:touch ${outside}` }))
+  expect([fs.existsSync(outside), message]).toEqual([false, expect.stringMatching(/--allow-agent/)])
 })
 
 test('a worker that allows full access gives it to a run that asks', async () => {
@@ -191,10 +202,10 @@ test('a worker’s key goes only to its own endpoint, and whoever queues needs n
 
   const { PATH, HOME, BATON_HOME, BATON_DATABASE_URL } = w.env
   const keyless = w.open({ env: { PATH, HOME, BATON_HOME, BATON_DATABASE_URL } })
-  const detached = async (options) => (await keyless.run('Go.', { detach: true, ...options })).result
-  expect(await detached()).toMatchObject({ status: 'completed', model: 'compat/scripted' })
-  expect((await detached({ model: 'openai/gpt-5' })).reason.message).toMatch(/cannot run it.*no key for openai/s)
-  expect((await detached({ budgetUsd: 5 })).reason.message).toMatch(/--budget-usd cannot be kept/)
+  const detached = (options) => keyless.run('Go.', { detach: true, ...options })
+  expect(await (await detached()).result).toMatchObject({ status: 'completed', model: 'compat/scripted' })
+  expect(await whyWaiting(w, await detached({ model: 'openai/gpt-5' }))).toMatch(/no key for openai/)
+  expect(await whyWaiting(w, await detached({ budgetUsd: 5 }))).toMatch(/--budget-usd cannot be kept/)
   await expect(detached({ model: 'nobody/x' })).rejects.toThrow(/Unknown provider/)
   await other.close()
   expect([steps(w), other.requests]).toEqual([['one 0', 'one 0'], []])

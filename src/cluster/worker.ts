@@ -5,87 +5,72 @@ import type { JobWithMetadata } from 'pg-boss'
 import { count } from '../config/flags.ts'
 import { homeConfig } from '../config/load.ts'
 import { BatonError, messageOf } from '../kernel/errors.ts'
-import type { Run } from '../kernel/run.ts'
+import type { Limits } from '../kernel/limits.ts'
 import type { Context } from '../library/context.ts'
 import { newSettings, parseFlags } from '../library/settings.ts'
 import type { Machine } from './ceiling.ts'
 import { removeStrayCheckouts } from './checkout.ts'
-import { enqueueStranded, FIRINGS, joinQueue, RUNS, type RunJob, withQueue, workersOn } from './queue.ts'
+import { hasDeclined } from './declining.ts'
+import {
+  enqueue,
+  FIRINGS,
+  FIRST,
+  joinQueue,
+  POLLING_SECONDS,
+  RUNS,
+  type RunJob,
+  strandedRuns,
+  withQueue,
+  workersOn,
+} from './queue.ts'
 import { type FiringJob, fire } from './schedules.ts'
 import { clusterOf } from './store.ts'
-import { takeRun } from './take-run.ts'
+import { takeRun, type WorkerState } from './take-run.ts'
 import type { Worker, WorkerInfo, WorkerOptions } from './types.ts'
 
-/** A job that is given out again sends no notification, so polling finds it. */
 const POLLING = {
   includeMetadata: true,
-  pollingIntervalSeconds: 1,
-  notifyPollingIntervalSeconds: 1,
+  pollingIntervalSeconds: POLLING_SECONDS,
+  notifyPollingIntervalSeconds: POLLING_SECONDS,
   heartbeatRefreshSeconds: 2,
 } as const
 
 /** How often it clears up after processes that died. */
 const SWEEP_MS = 15_000
 
+type Report = (trouble: { message: string }) => void
+
 export async function startWorker(context: Context, options: WorkerOptions): Promise<Worker> {
   const { machine, maxRuns, limits } = settingsOf(context, options)
-  const store = await clusterOf(context)
-  const name = `${os.hostname()}-${randomBytes(2).toString('hex')}`
+  const { sandbox, network, model } = machine
   const { log = () => {} } = options
-  const held = new Set<Run>()
-  let stopping: Promise<void> | undefined
-  let lastTrouble = ''
-
-  function report({ message }: { message: string }): void {
-    // During an outage each slot says the same every second.
-    const trouble = message.replace(/ \(Queue: .*/, '')
-    if (trouble !== lastTrouble) log(`Trouble: ${trouble}`)
-    lastTrouble = trouble
-  }
-  const { sandbox, network } = machine
+  const name = `${os.hostname()}-${randomBytes(2).toString('hex')}`
+  const report = troubleReporter(log)
+  const store = await clusterOf(context)
   const boss = await joinQueue(store, { name, maxRuns, sandbox, network }, report)
-  const station = { context, store, boss, machine, name, held, log, isStopping: () => stopping !== undefined }
-
-  function handle<Data>(handler: (job: JobWithMetadata<Data>) => Promise<void>) {
-    return async (jobs: JobWithMetadata<Data>[]) => {
-      try {
-        for (const job of jobs) await handler(job)
-      } catch (error) {
-        report({ message: messageOf(error) })
-        // No other worker would do better.
-        if (!(error instanceof BatonError && (error.code === 'damaged' || error.code === 'not-found'))) throw error
-      }
-    }
-  }
+  let stopping: Promise<void> | undefined
+  const isStopping = () => stopping !== undefined
+  const state: WorkerState = { context, store, boss, machine, name, maxRuns, log, held: new Set(), isStopping }
 
   const sweep = () =>
-    Promise.all([enqueueStranded(store, boss, limits), removeStrayCheckouts(store, context.home)]).catch(report)
+    Promise.all([queueStranded(state, limits), removeStrayCheckouts(store, context.home)]).catch(report)
   await sweep()
   const sweeper = setInterval(sweep, SWEEP_MS)
   for (let slot = 0; slot < maxRuns; slot++) {
-    // A slot that has just finished would otherwise wait out its polling interval.
-    const id: string = await boss.work(
-      RUNS,
-      POLLING,
-      handle<RunJob>((job) => takeRun(station, job).finally(() => boss.notifyWorker(id))),
-    )
+    const take = async (job: JobWithMetadata<RunJob>) => {
+      // A slot that has just finished would otherwise wait out its polling interval.
+      await takeRun(state, job).finally(() => boss.notifyWorker(slotId))
+      await queueStranded(state, limits).catch(report)
+    }
+    const slotId: string = await boss.work(RUNS, POLLING, eachJob(take, report))
   }
-  await boss.work(
-    FIRINGS,
-    POLLING,
-    handle<FiringJob>(async (job) => log(await fire(store, boss, job))),
-  )
+  const startScheduled = async (job: JobWithMetadata<FiringJob>) => log(await fire(store, boss, job))
+  await boss.work(FIRINGS, POLLING, eachJob(startScheduled, report))
 
   async function stop(): Promise<void> {
     log('Stopping.')
     clearInterval(sweeper)
-    const handOver = (now: boolean) => {
-      for (const run of held) run.handOver({ now })
-    }
-    handOver(false)
-    const impatience = setTimeout(handOver, limits.handOverMs, true)
-    await Promise.all([RUNS, FIRINGS].map((queue) => boss.offWork(queue, { wait: true })))
-    clearTimeout(impatience)
+    await handOverAll(state, limits)
     await boss.stop().catch(report)
     context.workers.delete(worker)
   }
@@ -95,9 +80,9 @@ export async function startWorker(context: Context, options: WorkerOptions): Pro
   const ceiling = `${sandbox}${network ? ' and the network' : ''}`
   log(`${name} is taking up to ${maxRuns} at once of the runs at ${store.db.address}, and allows them ${ceiling}.`)
   log(
-    machine.model
-      ? `Runs that name no model get ${machine.model}.`
-      : 'It has no model of its own, and will pause runs that name none. Set a key, or give --model.',
+    model
+      ? `Runs that name no model get ${model}.`
+      : 'It has no model of its own, and leaves runs that name none to other workers. Set a key, or give --model.',
   )
   return worker
 }
@@ -105,6 +90,46 @@ export async function startWorker(context: Context, options: WorkerOptions): Pro
 export async function listWorkers(context: Context): Promise<WorkerInfo[]> {
   const store = await clusterOf(context)
   return withQueue(store, (boss) => workersOn(store, boss))
+}
+
+/** During an outage every slot reports the same trouble each second, so a repeat is not logged. */
+function troubleReporter(log: (line: string) => void): Report {
+  let last = ''
+  return ({ message }) => {
+    const trouble = message.replace(/ \(Queue: .*/, '')
+    if (trouble !== last) log(`Trouble: ${trouble}`)
+    last = trouble
+  }
+}
+
+/** A handler for pg-boss. A job that fails is given out again, unless its run is damaged or gone. */
+function eachJob<Job>(handle: (job: Job) => Promise<void>, report: Report) {
+  return async (jobs: Job[]) => {
+    try {
+      for (const job of jobs) await handle(job)
+    } catch (error) {
+      report({ message: messageOf(error) })
+      if (!(error instanceof BatonError && (error.code === 'damaged' || error.code === 'not-found'))) throw error
+    }
+  }
+}
+
+/** Gives jobs to as many stranded runs as this worker has room for, leaving out those that it has declined. */
+async function queueStranded({ store, boss, name, maxRuns, held }: WorkerState, ownLimits: Limits): Promise<void> {
+  const wanted = (await strandedRuns(store)).filter(({ record }) => !record || !hasDeclined(name, record))
+  for (const { id, record } of wanted.slice(0, maxRuns - held.size))
+    await enqueue(store, boss, id, record?.settings.limits ?? ownLimits, FIRST)
+}
+
+/** Takes no more jobs, and waits for the runs to let go. What is still in flight after `handOverMs` is cut off. */
+async function handOverAll({ boss, held }: WorkerState, { handOverMs }: Limits): Promise<void> {
+  const handOver = (now: boolean) => {
+    for (const run of held) run.handOver({ now })
+  }
+  handOver(false)
+  const deadline = setTimeout(handOver, handOverMs, true)
+  await Promise.all([RUNS, FIRINGS].map((queue) => boss.offWork(queue, { wait: true })))
+  clearTimeout(deadline)
 }
 
 /** No repository's config applies: a worker serves many. */

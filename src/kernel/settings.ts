@@ -45,4 +45,8 @@ export interface Departure {
   ignores: string
   /** The `seq` of the run's last event before it left. */
   after: number
+  /** The workers that cannot run it, and why the last of them cannot. Absent once one has taken it. */
+  declined?: { by: string[]; message: string }
+  /** How many workers it had lost when it was last declined, which ends the job that counts them. */
+  lost?: number
 }

@@ -3,13 +3,18 @@ import { billingOf, chooseAgent } from '../agent/prepare.ts'
 import type { Announcement } from './handle.ts'
 import type { Assembly } from './services.ts'
 
-/** Says who pays and up to what, having made sure that they can. */
-export async function announce(services: Assembly, spent = 0): Promise<Announcement> {
+/** Who pays for the run's agents. Rejects, with the remedy, if they cannot work on this machine. */
+export async function checkPayer(services: Assembly) {
   const provider = await services.provider((await chooseAgent(services)).providerName)
   await provider.check?.(services, undefined)
+  return billingOf(services, provider)
+}
+
+/** Says who pays and up to what, having made sure that they can. */
+export async function announce(services: Assembly, spent = 0): Promise<Announcement> {
+  const { payer, priced, contextWindow } = await checkPayer(services)
   // A server that cannot be reached is better refused now than found in the middle of the work.
   if (Object.keys(services.config.mcpServers ?? {}).length) await services.tools()
-  const { payer, priced, contextWindow } = await billingOf(services, provider)
   const { budgetUsd, budgetTokens, budgetTimeMs } = services.settings
   const limits = [
     priced && budgetUsd !== null && `$${budgetUsd}`,

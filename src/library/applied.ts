@@ -17,3 +17,9 @@ export async function withApplied({ home }: Context, run: RunRecord, tasks: Task
     return { ...task, facts: { ...task.facts, worktree: { ...worktree, applied: delivery.to } } }
   })
 }
+
+/** Whether a run has ended on a worker, with changes to its checkout that this machine has not applied. */
+export async function isUnapplied(context: Context, run: RunRecord, [root]: TaskRecord[]): Promise<boolean> {
+  if (!root || !run.settings.cluster || run.unfinished) return false
+  return (await import('../cluster/results.ts')).hasUnappliedWork(context, run, root)
+}

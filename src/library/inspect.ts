@@ -7,7 +7,7 @@ import type { RunRecord } from '../kernel/run-state.ts'
 import type { Store, StoredRun } from '../kernel/store.ts'
 import { NO_USAGE } from '../kernel/values.ts'
 import { refusals } from '../store/rows.ts'
-import { withApplied } from './applied.ts'
+import { isUnapplied, withApplied } from './applied.ts'
 import type { Context } from './context.ts'
 import { isLive, type RunStatus, type RunSummary, statusOf, summariseRun, type TaskSummary } from './summary.ts'
 
@@ -54,7 +54,8 @@ export async function status(context: Context, id: string, options: StatusOption
   const store = await context.store()
   const { record, owned } = await findRun(store, id)
   const { run, tasks } = (await readSome(store, record, options)) ?? (await readAll(store, record, options))
-  return statusOf(run, await withApplied(context, run, tasks), owned)
+  const found = statusOf(run, await withApplied(context, run, tasks), owned)
+  return !options.tasks && (await isUnapplied(context, run, tasks)) ? { ...found, unapplied: true } : found
 }
 
 /** The tasks that were asked for, without reading the others. Nothing if that is not wanted, or some are missing. */

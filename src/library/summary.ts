@@ -60,6 +60,8 @@ export interface TaskSummary extends Facts {
 
 export interface RunStatus extends RunSummary {
   tasks: TaskSummary[]
+  /** It has ended on a worker, with changes to its checkout that this machine has not applied. */
+  unapplied?: true
 }
 
 /** Whether a process is working on it, or is about to. */
@@ -96,7 +98,9 @@ function standing(record: RunRecord, owned: boolean): { status: Status; reason: 
   if (outcome && !record.unfinished)
     return { status: outcome.status, reason: 'reason' in outcome ? outcome.reason : null }
   const awaited = owned || record.settings.cluster || Date.now() - record.updatedAt < OWNER_START_MS
-  if (state === 'queued' && awaited) return { status: 'waiting', reason: null }
+  const declined = record.settings.cluster?.declined
+  if (state === 'queued' && awaited)
+    return { status: 'waiting', reason: declined ? { code: 'no-worker', message: declined.message } : null }
   if (state === 'closed')
     return { status: 'paused', reason: record.pause ?? { code: 'user', message: `It has a new message. ${goOn}` } }
   if (!owned && record.settings.cluster)

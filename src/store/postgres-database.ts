@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import pg from 'pg'
 import { BatonError, messageOf } from '../kernel/errors.ts'
 
-const CONNECTIONS = 8
+/** Each statement holds one only for its round trip, and a run makes one commit at a time. */
+const CONNECTIONS = 3
 const CONNECT_MS = 10_000
 /** A connection that has said nothing for this long is taken for cut. */
 const SILENCE_MS = 60_000

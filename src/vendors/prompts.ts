@@ -1,5 +1,5 @@
 import { quote, readHeard, textOf } from '../agent/inbox.ts'
-import { AS_CHILD, AS_ROOT, surroundings } from '../agent/prompts.ts'
+import { AS_CHILD, AS_ROOT, ON_A_WORKER, surroundings } from '../agent/prompts.ts'
 import type { Turn } from '../agent/provider.ts'
 import { guides } from '../agent/system-prompt.ts'
 import { SUBMIT_RESULT } from '../agent/tools/submit-result.ts'
@@ -32,6 +32,7 @@ export function instructionsFor(
   const where = surroundings(place.cwd, place.mode, services.settings.network)
   const instructions = join([
     [UNATTENDED, task.record.parent === null ? AS_ROOT : AS_CHILD, where].join('\n'),
+    services.settings.cluster && ON_A_WORKER,
     served.length > 0 && `Baton's tools are on the MCP server "${BRIDGE_NAME}": ${served.join(', ')}.`,
     task.spec.persona,
   ])

@@ -124,7 +124,7 @@ function nextCommands(run: RunStatus): Line[] {
   const culprit = failures[0]?.id ?? (status === 'failed' && id)
   const stopped = !isLive(status) && !hasEnded(status)
   const left = isLive(status) ? 0 : worktreesLeft(run)
-  const isAway = run.cluster && hasEnded(status) && !left
+  const isAway = run.unapplied && !left
   return [
     run.cluster &&
       status === 'waiting' &&

@@ -1,0 +1,43 @@
+// A run that a worker cannot do, for want of a key, a price or a program, stays queued for one that can.
+//
+// The queue cannot keep a job from one worker, so the run's record lists those that have declined it, and they pass its
+// job on. While no other worker has room, the run has no job at all. A worker that gets room then finds it stranded.
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Kinds } from '../kernel/kind.ts'
+import type { Run } from '../kernel/run.ts'
+import type { RunRecord } from '../kernel/run-state.ts'
+import type { Departure } from '../kernel/settings.ts'
+import { enqueue, FIRST, POLLING_SECONDS, RUNS, workersOn } from './queue.ts'
+import type { WorkerState } from './take-run.ts'
+
+/** A run that has been cancelled since only needs closing, which any worker can do. */
+export const hasDeclined = (worker: string, { unfinished, settings }: RunRecord): boolean =>
+  unfinished > 0 && Boolean(settings.cluster?.declined?.by.includes(worker))
+
+const liveWorkers = async ({ store, boss }: WorkerState) =>
+  (await workersOn(store, boss)).filter(({ status }) => status === 'live')
+
+/** Gives up a run that this worker has claimed, and leaves the reason where `status` shows it. */
+export async function decline(worker: WorkerState, run: Run, departure: Departure, kinds: Kinds, why: string) {
+  const { name, log } = worker
+  // Workers that have gone are dropped from the list. Failing to learn which must not leave the run claimed.
+  const alive = (await liveWorkers(worker).catch(() => [])).map((each) => each.name)
+  const by = [...(departure.declined?.by ?? []).filter((other) => alive.includes(other)), name]
+  const remedy = `To change its settings, or have the workers look again: baton resume ${run.id} --detach`
+  const message = `It waits for a worker that can run it, and ${name} cannot. ${why}\n${remedy}`
+  await run.tend(kinds, { ...run.settings, cluster: { ...departure, declined: { by, message } } })
+  if (run.broken) throw run.broken
+  log(`Left ${run.id} to the other workers. ${why}`)
+}
+
+/** Ends the job of a declined run, and makes a new one if another worker could take it now. */
+export async function passOn(worker: WorkerState, run: RunRecord, job: string): Promise<void> {
+  const { store, boss } = worker
+  const workers = await liveWorkers(worker)
+  if (!workers.some(({ name, runs, maxRuns }) => runs.length < maxRuns && !hasDeclined(name, run))) return
+  // First, because a run has one active job at a time, and the new one is announced only as it is sent.
+  await boss.complete(RUNS, job)
+  await enqueue(store, boss, run.id, run.settings.limits, FIRST)
+  // Each slot that gets the job in vain sits out a round, so the job soon reaches a worker that wants it.
+  await sleep(POLLING_SECONDS * 1000)
+}
