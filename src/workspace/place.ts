@@ -38,7 +38,7 @@ export function createPlace(site: Site, policy: Policy, runner: () => Promise<Ru
   }
 }
 
-/** Under bubblewrap a command's `/tmp` is the run's private folder, so it is for the file tools too. */
+/** Under bubblewrap a command's `/tmp` is the run's private folder, so the file tools take `/tmp` to mean that too. */
 function asCommandsSee(site: Site, policy: Policy, file: string, access: 'read' | 'write'): string {
   const rule = ruleFor(policy.forReading(), file)
   if (rule.path !== '/tmp' || rule.access !== 'replaced' || site.sandbox.now().kind !== 'bubblewrap') return file
@@ -65,7 +65,7 @@ function permit(site: Site, policy: Policy, file: string, access: 'read' | 'writ
     site.makeScratch()
     return file
   }
-  // Any repository's folder, at any depth. Some file systems ignore letter case.
+  // This covers nested repositories too. The match ignores letter case because some file systems do.
   const isInGit = /(^|\/)\.git(\/|$)/i.test(path.relative(rule.path, file))
   if (isInGit || !isWritable(policy.forWriting(), file)) {
     throw deny('it decides what runs outside the sandbox, so it is read-only')

@@ -4,12 +4,12 @@ import { messageOf } from '../kernel/errors.ts'
 import type { Site } from './site.ts'
 
 export function outputPath(site: Site, name: string): string {
-  // Also `saved`, since a sandbox can hide only what exists as it starts.
+  // This makes `saved` along with the output folder, because a sandbox can hide only what exists when it starts.
   fs.mkdirSync(site.saved, { recursive: true, mode: 0o700 })
   return path.join(site.output, name)
 }
 
-/** Ids are guessable and this name is not, so knowing it is the right to read the file. */
+/** Task ids can be guessed and this name cannot, so a task that knows the name may read the file. */
 export const savedPath = (site: Site, label: string): string =>
   path.join(site.saved, `${label}-${crypto.randomUUID().slice(-12)}.txt`)
 

@@ -27,17 +27,17 @@ export interface WorkspaceOptions {
 /** What all the places of one run share. Every path is real. */
 export interface Site {
   settings: WorkspaceOptions['settings']
-  /** Without keys. */
+  /** Baton's environment without the providers' keys and its own variables. */
   env: NodeJS.ProcessEnv
   home: string
   userHome: string
   sealed?: boolean
   trees: string
   output: string
-  /** In `output`. Holds what one task printed or answered, in files that open only to those who were told their names. */
+  /** A folder in `output` for what tasks printed or answered. Only a task that was told a file's name can open it. */
   saved: string
   createdAt: number
-  /** Holds all that goes when the run does. It exists after `makeScratch`. */
+  /** The folder that is removed when the run ends. It exists after `makeScratch`. */
   scratch: string
   /** The private temporary folder, inside `scratch`. */
   temp: string
@@ -53,7 +53,10 @@ export function createSite(options: WorkspaceOptions): Site {
   const scratch = path.join(realPath(path.resolve(env.TMPDIR || '/tmp')), `baton-${randomName()}`)
   const temp = path.join(scratch, 'tmp')
   const watchdog = new Watchdog(settings.limits.stopGraceMs)
-  const makeFoldersOnce = once(() => makeFolders(scratch, temp))
+  const makeScratchOnce = once(() => {
+    watchdog.removeAtEnd(scratch)
+    makeFolders(scratch, temp)
+  })
   const isPublic = (name: string) => !name.startsWith('BATON_') && !secrets.includes(name)
   return {
     settings,
@@ -70,8 +73,8 @@ export function createSite(options: WorkspaceOptions): Site {
     watchdog,
     sandbox: sandboxFinder(env),
     makeScratch() {
-      watchdog.removeAtEnd(scratch)
-      makeFoldersOnce()
+      watchdog.refuseIfClosed()
+      makeScratchOnce()
     },
   }
 }

@@ -18,7 +18,7 @@ export function editFile(place: Place, given: string, replacement: Replacement, 
   }
 }
 
-/** Only text that encodes back to the very same bytes. A byte order mark stays in it. */
+/** Refuses a file that would not encode back to the same bytes. A byte order mark stays in the text. */
 function readWhole(file: string, maxBytes: number): string {
   const { fd, size } = openFile(file)
   try {

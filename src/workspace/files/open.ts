@@ -40,12 +40,9 @@ export function openFile(file: string): { fd: number; size: number } {
 
 export function refuseUnlessFile(file: string, stats: fs.Stats): void {
   if (stats.isFile()) return
-  const kind = stats.isDirectory()
-    ? 'a folder'
-    : stats.isSymbolicLink()
-      ? 'a loop of links'
-      : 'a pipe, socket or device'
-  throw new BatonError('invalid', `${file} is ${kind}, not a file.`)
+  const refusal = (kind: string) => new BatonError('invalid', `${file} is ${kind}, not a file.`)
+  if (stats.isDirectory()) throw refusal('a folder')
+  throw refusal(stats.isSymbolicLink() ? 'a loop of links' : 'a pipe, socket or device')
 }
 
 /** Puts a system error in the caller's terms. Node's own message would name the descriptor. */

@@ -6,7 +6,7 @@ export type Access = 'write' | 'read' | 'hidden' | 'replaced'
 
 export const isUnreadable = (access: Access): boolean => access === 'hidden' || access === 'replaced'
 
-/** By real path. A rule covers all that is below its path, and the deepest wins. What none covers can be read. */
+/** Access by real path. A rule covers all that is below its path, and the deepest wins. What none covers can be read. */
 export type Rules = ReadonlyMap<string, Access>
 
 export function ruleFor(rules: Rules, file: string): { path: string; access: Access } {

@@ -4,13 +4,9 @@ import { promisify } from 'node:util'
 import type { Share } from './shared-files.ts'
 import type { Tree } from './tree.ts'
 
-/** What a run must not leave behind. */
-export interface Leftovers {
-  trees: Tree[]
-  paths: string[]
-  shares: Share[]
-  graceMs: number
-}
+/** One thing that a run must not leave behind. */
+export type Leftover =
+  { kind: 'tree'; tree: Tree; graceMs: number } | { kind: 'path'; path: string } | { kind: 'share'; share: Share }
 
 /** Removes all that it can of these files and folders. */
 export const removePaths = (paths: string[]): Promise<unknown> => Promise.allSettled(paths.map(remove))

@@ -32,14 +32,14 @@ class Ends {
 
   first = (): Buffer => Buffer.concat(this.#first)
   last = (): Buffer => Buffer.concat(this.#last).subarray(-this.#each)
-  /** With no gap if it `isWhole`. */
+  /** The first bytes and then the last, which together are the whole stream if `isWhole`. */
   both = (): Buffer => Buffer.concat([this.first(), this.last()])
 }
 
 /** A file that is only ever appended to, so readers' offsets hold. Past its cap it takes only the stream's end. */
 class Spool {
   readonly file: string
-  /** Why the file is incomplete, if the disk failed. The command is not to blame, and goes on. */
+  /** Why the file is incomplete, if the disk failed. The command goes on all the same. */
   failure: unknown
   readonly #head: number
   readonly #tail: number

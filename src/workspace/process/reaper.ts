@@ -1,9 +1,12 @@
-// The program that the watchdog runs when Baton has died.
-import { type Leftovers, removePaths } from './leftovers.ts'
+// The program that the watchdog runs when Baton has died. Each leftover is in a variable of its own.
+import { type Leftover, removePaths } from './leftovers.ts'
 import { giveUpShare } from './shared-files.ts'
 import { endTree } from './tree.ts'
 
-const { trees, paths, shares, graceMs }: Leftovers = JSON.parse(`${process.argv[2]}`)
-await Promise.all(trees.map((tree) => endTree(tree, graceMs)))
-shares.forEach(giveUpShare)
-await removePaths(paths)
+const leftovers = Object.entries(process.env)
+  .filter(([name]) => name.startsWith('LEFTOVER_'))
+  .map(([, json]): Leftover => JSON.parse(`${json}`))
+
+await Promise.all(leftovers.map((each) => each.kind === 'tree' && endTree(each.tree, each.graceMs)))
+for (const each of leftovers) if (each.kind === 'share') giveUpShare(each.share)
+await removePaths(leftovers.flatMap((each) => (each.kind === 'path' ? each.path : [])))

@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest'
 import { sandboxTest, site, uniqueSleep } from '../../../test/workspace.ts'
 import { range, until, world } from '../../../test/world.ts'
 import { toolCall } from '../../testing/index.ts'
-import { MARK_VARIABLE, membersOf } from './tree.ts'
+import { membersOf } from './tree.ts'
 
 /** Starts a program in a session of its own, as vendors start their commands and as daemons start themselves. */
 const detached = (command, env = 'process.env') =>
@@ -104,18 +104,18 @@ describe.each([
 })
 
 test('a reused pid is not taken for the tree', () => {
-  const entry = (pid, parent, session, startedAt, environment = '') => ({
+  const entry = (pid, parent, session, startedAt, ...marks) => ({
     pid,
     parent,
     session,
     startedAt,
     isZombie: false,
-    environment: () => environment,
+    marks: () => marks,
   })
-  const tree = { leader: 10, startedAt: 100, mark: 'm.', contained: false }
+  const tree = { leader: 10, startedAt: 100, mark: 'm', contained: false }
   const pidsIn = (...processes) => membersOf(tree, processes, new Set(['12@101'])).map(({ pid }) => pid)
   expect(pidsIn(entry(10, 1, 10, 100), entry(11, 10, 11, 101), entry(12, 1, 12, 101))).toEqual([10, 11, 12])
-  const daemon = entry(13, 1, 13, 102, `${MARK_VARIABLE}=m.`)
+  const daemon = entry(13, 1, 13, 102, 'm')
   expect(pidsIn(entry(10, 1, 10, 500), entry(11, 10, 10, 501), entry(12, 1, 12, 502), daemon)).toEqual([13])
 })
 

@@ -3,8 +3,8 @@ import { once } from 'node:events'
 import os from 'node:os'
 import { BatonError, messageOf } from '../../kernel/errors.ts'
 import type { Site } from '../site.ts'
-import { findProcess } from './table.ts'
-import { endTree, MARK_VARIABLE } from './tree.ts'
+import { findProcess, MARK_VARIABLE } from './table.ts'
+import { endTree } from './tree.ts'
 
 export interface Launch {
   argv: readonly string[]
@@ -41,6 +41,7 @@ export async function start(site: Site, launch: Launch, stdio: StdioOptions): Pr
     // Node has not reaped the child yet, so this pid is still its own.
     watch.started(child.pid, findProcess(child.pid)?.startedAt ?? 0)
     exited = once(child, 'exit').then(async ([code, signal]) => {
+      // Bubblewrap exits by itself only when its namespace is empty, so there is nothing to look for.
       if (contained && !signal) ending ??= Promise.resolve()
       await end()
       watch.gone()

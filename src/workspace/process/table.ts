@@ -1,6 +1,11 @@
 import { spawnSync } from 'node:child_process'
 import { setImmediate as nextTurn } from 'node:timers/promises'
+import { once } from '../once.ts'
 import { namesIn, textAt } from '../paths.ts'
+
+/** Descendants inherit it, so it finds a daemon that has left both its session and its parent. */
+export const MARK_VARIABLE = 'STARTED_BY_BATON'
+const MARK = new RegExp(`(?<=${MARK_VARIABLE}=)\\w+`, 'g')
 
 export interface Process {
   pid: number
@@ -10,7 +15,8 @@ export interface Process {
   /** With the pid, it tells this process from a later one that reuses the pid. */
   startedAt: number
   isZombie: boolean
-  environment(): string
+  /** The values of `MARK_VARIABLE` in its environment. They are read once, however many trees ask. */
+  marks(): string[]
 }
 
 function fromProc(pid: string): Process[] {
@@ -26,7 +32,7 @@ function fromProc(pid: string): Process[] {
       startedAt: Number(fields[19]),
       // A main thread that has exited shows as a zombie while the other threads work on.
       isZombie: fields[0] === 'Z' && fields[17] === '1',
-      environment: () => textAt(`/proc/${pid}/environ`) ?? '',
+      marks: once(() => textAt(`/proc/${pid}/environ`)?.match(MARK) ?? []),
     },
   ]
 }
@@ -40,7 +46,7 @@ function fromPs(selection: string[]): Process[] {
     session: Number(row[3]),
     startedAt: Date.parse(`${row[5]}`),
     isZombie: Boolean(row[4]?.startsWith('Z')),
-    environment: () => `${row[6]}`,
+    marks: once(() => row[6]?.match(MARK) ?? []),
   }))
 }
 
@@ -53,7 +59,7 @@ export const findProcess = (pid: number): Process | undefined =>
 
 let upcoming: Promise<Process[]> | undefined
 
-/** Every process, as seen after this call. Trees that end together share one look. */
+/** Every process, as seen after this call. Calls in the same tick share one reading of the table. */
 export function listProcesses(): Promise<Process[]> {
   upcoming ??= nextTurn().then(() => {
     upcoming = undefined

@@ -2,14 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { orNothing } from '../paths.ts'
 import { listProcesses, type Process } from './table.ts'
 
-/** Descendants inherit it, so it finds a daemon that has left both its session and its parent. */
-export const MARK_VARIABLE = 'STARTED_BY_BATON'
-
 /** A program that was started as the leader of a new session, and all that it starts. */
 export interface Tree {
   leader: number
   startedAt: number
-  /** A prefix of the tree's value of `MARK_VARIABLE`. */
+  /** The tree's value of `MARK_VARIABLE`. */
   mark: string
   /** The leader is bubblewrap, whose death kills all the rest at once. So it gets no SIGTERM. */
   contained: boolean
@@ -37,7 +34,7 @@ export async function endTree(tree: Tree, graceMs: number): Promise<void> {
   let members = await look()
   // With only bubblewrap and its process 1, the command is over, or has not begun and would miss a SIGTERM.
   const killAt = performance.now() + (tree.contained && members.length <= 2 ? 0 : graceMs)
-  // Once only: what starts after it may be the cleaning up.
+  // SIGTERM is sent only once, because a process that starts later may be part of the command's own cleaning up.
   send('SIGTERM', tree.contained ? members.filter(({ pid }) => pid !== tree.leader) : members)
   while (members.length > 0 && performance.now() < killAt + STUCK_MS) {
     if (performance.now() >= killAt) send('SIGKILL', members)
@@ -49,12 +46,10 @@ export async function endTree(tree: Tree, graceMs: number): Promise<void> {
 /** Parents come before their children. `seen` keeps a process that has since lost every other tie to the tree. */
 export function membersOf(tree: Tree, processes: Process[], seen: ReadonlySet<string>): Process[] {
   const candidates = processes.filter((one) => one.startedAt >= tree.startedAt && !one.isZombie)
-  // A pid is not reused while a session goes by it. So if it has been, the tree's session is over.
+  // The system does not reuse a pid that is still a session's id. So if the leader's pid is reused, its session is over.
   const isReused = processes.some((one) => one.pid === tree.leader && one.startedAt !== tree.startedAt)
   const belongs = (one: Process) =>
-    seen.has(identity(one)) ||
-    (one.session === tree.leader && !isReused) ||
-    one.environment().includes(`${MARK_VARIABLE}=${tree.mark}`)
+    seen.has(identity(one)) || (one.session === tree.leader && !isReused) || one.marks().includes(tree.mark)
 
   const members = new Set(candidates.filter(belongs))
   for (const member of members) for (const one of candidates) if (one.parent === member.pid) members.add(one)

@@ -3,22 +3,29 @@ import fs from 'node:fs'
 import { BatonError } from '../../kernel/errors.ts'
 import { packageFile } from '../../kernel/package.ts'
 import { randomName } from '../paths.ts'
-import { type Leftovers, removePaths } from './leftovers.ts'
+import { type Leftover, removePaths } from './leftovers.ts'
 import { giveUpShare, type Share, takeShare } from './shared-files.ts'
 import type { Tree } from './tree.ts'
 
-/** Keeps the last line that it was sent, and hands it to the reaper when its input ends, which is when Baton dies. */
+/**
+ * Each line that the shell is sent sets one leftover, or takes one back, so a report costs the same however many there
+ * are. Its input ends when Baton dies, and it then runs the reaper.
+ */
 const SCRIPT = `trap '' HUP INT TERM
-while IFS= read -r line; do leftovers=$line; done
-[ -z "$leftovers" ] || exec "$@" "$leftovers"`
+while read -r id json; do
+  if [ "$json" ]; then export "LEFTOVER_$id=$json"; else unset "LEFTOVER_$id"; fi
+done
+exec "$@"`
 
 /** Knows what a run has to clear away. `close` clears it. If Baton dies first, a waiting shell starts `reaper.ts`. */
 export class Watchdog {
   readonly #graceMs: number
-  readonly #trees = new Map<Tree, () => Promise<unknown>>()
-  readonly #paths = new Set<string>()
+  /** By id, as the shell has them. */
+  readonly #leftovers = new Map<number, Leftover>()
+  readonly #stops = new Set<() => Promise<unknown>>()
   readonly #shares = new Map<string, Share>()
   readonly #descriptors: number[] = []
+  #lastId = 0
   #shell: ChildProcess | undefined
   #closing: Promise<void> | undefined
 
@@ -31,33 +38,39 @@ export class Watchdog {
    * die and leave a program that the watchdog cannot find.
    */
   watch(contained: boolean, stop: () => Promise<unknown>) {
-    this.#refuseIfClosed()
-    const tree: Tree = { leader: -1, startedAt: 0, mark: `${randomName()}.`, contained }
-    this.#trees.set(tree, stop)
-    this.#report()
+    const tree: Tree = { leader: -1, startedAt: 0, mark: randomName(), contained }
+    const id = this.#add({ kind: 'tree', tree, graceMs: this.#graceMs })
+    this.#stops.add(stop)
     return {
       tree,
       started: (leader: number, startedAt: number) => {
         Object.assign(tree, { leader, startedAt })
-        this.#report()
+        this.#report(id)
       },
       gone: () => {
-        this.#trees.delete(tree)
-        this.#report()
+        this.#stops.delete(stop)
+        this.#drop(id)
       },
     }
   }
 
-  removeAtEnd(file: string): void {
-    this.#refuseIfClosed()
-    if (this.#paths.has(file)) return
-    this.#paths.add(file)
-    this.#report()
+  removeAtEnd(path: string): void {
+    this.#add({ kind: 'path', path })
+  }
+
+  /** Runs work that makes this file and takes it away again. If Baton dies in between, the file is removed. */
+  withDraft(path: string, work: () => void): void {
+    const id = this.#add({ kind: 'path', path })
+    try {
+      work()
+    } finally {
+      this.#drop(id)
+    }
   }
 
   /** Keeps other runs from removing this file, and removes it at the end if none needs it. Says whether it could. */
   share(file: string, flock: string): boolean {
-    this.#refuseIfClosed()
+    this.refuseIfClosed()
     if (this.#shares.has(file)) return true
     const share = takeShare(file, flock)
     if (!share) return false
@@ -65,26 +78,20 @@ export class Watchdog {
     // The lock must outlast a killed Baton until its processes are gone, and only a new shell can inherit it.
     const previous = this.#shell
     this.#shell = undefined
-    this.#report()
+    for (const id of this.#leftovers.keys()) this.#report(id)
+    this.#add({ kind: 'share', share })
     previous?.kill('SIGKILL')
     return true
   }
 
-  /** Runs work that makes this file and takes it away again. If Baton dies in between, the file is removed. */
-  withDraft(file: string, work: () => void): void {
-    this.removeAtEnd(file)
-    try {
-      work()
-    } finally {
-      this.#paths.delete(file)
-      this.#report()
-    }
-  }
-
   closeAtEnd(descriptor: number): void {
     if (this.#closing) fs.closeSync(descriptor)
-    this.#refuseIfClosed()
+    this.refuseIfClosed()
     this.#descriptors.push(descriptor)
+  }
+
+  refuseIfClosed(): void {
+    if (this.#closing) throw new BatonError('unavailable', 'The run has stopped.')
   }
 
   close(): Promise<void> {
@@ -93,24 +100,29 @@ export class Watchdog {
   }
 
   async #close(): Promise<void> {
-    if (!this.#shell) return
-    await Promise.all([...this.#trees.values()].map((stop) => stop()))
-    await removePaths([...this.#paths])
+    await Promise.all([...this.#stops].map((stop) => stop()))
+    await removePaths([...this.#leftovers.values()].flatMap((each) => (each.kind === 'path' ? each.path : [])))
     for (const descriptor of this.#descriptors) fs.closeSync(descriptor)
     // No waiting between these two: the shell holds the locks too, and another run in this process may want them.
     for (const share of this.#shares.values()) giveUpShare(share)
-    this.#shell.kill('SIGKILL')
+    this.#shell?.kill('SIGKILL')
   }
 
-  #refuseIfClosed(): void {
-    if (this.#closing) throw new BatonError('unavailable', 'The run has stopped.')
+  #add(leftover: Leftover): number {
+    this.refuseIfClosed()
+    this.#leftovers.set(++this.#lastId, leftover)
+    this.#report(this.#lastId)
+    return this.#lastId
   }
 
-  #report(): void {
-    const [trees, paths, shares] = [[...this.#trees.keys()], [...this.#paths], [...this.#shares.values()]]
-    const leftovers: Leftovers = { trees, paths, shares, graceMs: this.#graceMs }
-    this.#shell ??= startShell(shares)
-    this.#shell.stdin?.write(`${JSON.stringify(leftovers)}\n`)
+  #drop(id: number): void {
+    this.#leftovers.delete(id)
+    this.#report(id)
+  }
+
+  #report(id: number): void {
+    this.#shell ??= startShell([...this.#shares.values()])
+    this.#shell.stdin?.write(`${id} ${JSON.stringify(this.#leftovers.get(id)) ?? ''}\n`)
   }
 }
 

@@ -73,14 +73,14 @@ function mounts({ rules: given, temp, network }: Confinement): string[] {
     ...outermostFirst(rules)
       .filter(isNeeded)
       .flatMap(([file, access]) => mount(file, access)),
-    // Last, because deeper rules need their mount points made. A write there must fail and not vanish.
+    // Last, because deeper rules need their mount points made. Without this, a write there would succeed and be lost.
     ...emptied.flatMap((folder) => ['--remount-ro', folder]),
   ]
 }
 
 /** A read-only mount does not stop a connection to a socket, so each one that the host listens on is covered. */
 function hostSockets(rules: Rules, network: boolean): string[] {
-  // On the host's network a run's own sockets are listed too. They can only be where it writes.
+  // With `--network` the list includes the run's own sockets. Those are where it can write, so such places are skipped.
   const exposed: Access[] = network ? ['read'] : ['read', 'write']
   const isExposed = (file: string) => exposed.includes(ruleFor(rules, file).access)
   const listed = new Set(textAt('/proc/net/unix')?.match(/(?<= )\/.*/g))

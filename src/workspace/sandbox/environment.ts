@@ -17,7 +17,7 @@ export function commandEnvironment(
   const env = Object.fromEntries(Object.entries(given).filter(([name]) => !MISLEADING.test(name)))
   // Without a network a token could only be shown to the model. It is emptied, as some tools need it to be set.
   if (!settings.network) for (const name in env) if (CREDENTIAL_VARIABLES.test(name)) env[name] = ''
-  // `npx` sets this to the file that is hidden.
+  // `npx` points this at the user's own `.npmrc`, which is hidden. Without the variable npm reads the copy.
   if (env.npm_config_userconfig && realPath(env.npm_config_userconfig) === realPath(path.join(userHome, '.npmrc')))
     env.npm_config_userconfig = undefined
   const gradleCache = path.join(given.GRADLE_USER_HOME || path.join(userHome, '.gradle'), 'caches')

@@ -5,7 +5,7 @@ import { isWithin, namesIn, textAt } from '../paths.ts'
 import { MIXED_SETTINGS, withoutSecrets } from '../permissions/credentials.ts'
 import type { Site } from '../site.ts'
 
-/** Tools fail if they cannot write these, and can work without what is in them. */
+/** Caches that tools must be able to write, and can rebuild. They always start empty. */
 const BUILD_CACHES = [
   '.npm',
   '.ccache',
@@ -17,7 +17,7 @@ const BUILD_CACHES = [
   ]),
 ]
 
-/** Without a network the user's own copy, read-only, is the only way to build. */
+/** Caches of downloads. With a network they start empty. Without one a build needs the user's own, read-only. */
 const DOWNLOAD_CACHES = [
   '.cargo/registry',
   '.cargo/git',

@@ -1,4 +1,8 @@
-import { expect, test } from 'vitest'
+import fs from 'node:fs'
+import { expect, onTestFinished, test } from 'vitest'
+import { site } from '../../../test/workspace.ts'
+import { createPolicies } from '../permissions/policy.ts'
+import { createSite } from '../site.ts'
 import { seatbeltProfile } from './seatbelt.ts'
 
 const profile = (rules, network = false) =>
@@ -18,6 +22,21 @@ test('a deeper rule comes later, so that it wins', () => {
   ])
   expect(lines).toContain('(deny file-read-data (subpath "/w/a/home"))')
   expect(lines).toContain('(deny file-write-unlink (literal "/w/a"))')
+})
+
+test('names that do not exist and links are refused as they are, with nothing added to the repository', () => {
+  const s = site({ files: { 'shared/a': '' } })
+  fs.symlinkSync('shared', `${s.root}/.claude`)
+  const onMac = createSite({ settings: s.workspace.settings, home: s.home, run: 'run', env: s.env })
+  onMac.sandbox.now = () => ({ kind: 'seatbelt' })
+  onTestFinished(() => onMac.watchdog.close())
+  const before = fs.readdirSync(`${s.root}/.git`)
+
+  const policy = createPolicies(onMac)({ root: s.root, cwd: s.root, mode: 'workspace-write' })
+  const lines = profile(policy.forProcess({ writable: [], readable: [] }))
+  for (const name of ['.git/commondir', '.git/config.worktree', '.git/modules', '.claude', 'shared'])
+    expect(lines).toContain(`(deny file-write* (subpath "${s.root}/${name}"))`)
+  expect(fs.readdirSync(`${s.root}/.git`)).toEqual(before)
 })
 
 test("a folder's name stays a string", () => {
