@@ -89,6 +89,8 @@ export interface EventTypes {
   'run.queued': Record<never, never>
   /** An owner began to work. */
   'run.opened': Record<never, never>
+  /** The owner's own measure of the time worked, written when the wall clock has parted from it, as after a sleep. */
+  'run.timed': { liveMs: number }
   /** The owner stopped in good order. */
   'run.closed': { liveMs: number; pause?: Pause }
   /** The next owner found that the last one had not. */

@@ -61,7 +61,7 @@ export function countTask(run: RunRecord, task: TaskRecord, sign: 1 | -1): void 
 
 /** `task` is the record of the event's task, with the event applied. */
 export function applyToRun(run: RunRecord, event: Event, task?: TaskRecord): void {
-  // Until an owner closes with its own measure, the time between its events is the best there is.
+  // Between an owner's own measures, the time between its events is the best there is.
   if (run.state === 'open' && event.type !== 'run.lost') run.liveMs += event.at - run.updatedAt
   run.updatedAt = event.at
   run.seq = event.seq
@@ -74,6 +74,9 @@ export function applyToRun(run: RunRecord, event: Event, task?: TaskRecord): voi
     case 'run.opened':
       run.state = event.type === 'run.opened' ? 'open' : 'queued'
       run.pause = undefined
+      break
+    case 'run.timed':
+      run.liveMs = event.liveMs
       break
     case 'run.closed':
       run.state = 'closed'

@@ -30,7 +30,9 @@ import type { TaskRecord, TaskState } from './task-state.ts'
 import { Tree } from './tree.ts'
 import { hasEnded, type Pause } from './values.ts'
 
-const MAIL_INTERVAL_MS = 100
+const TICK_MS = 100
+/** How far the time worked, as the log has it, may be out before the owner corrects it. */
+const DRIFT_MS = 5000
 
 /** Who is at the keyboard. */
 export interface Presence {
@@ -133,7 +135,7 @@ export class Run {
     if (this.presence.chatting) await this.#reopenRoot()
     this.#origin = performance.now() - liveMs
     for (const { id } of this.tree.all()) this.scheduler.wake(id)
-    const timer = setInterval(() => this.#tick(), MAIL_INTERVAL_MS)
+    const timer = setInterval(() => this.#tick(), TICK_MS)
     await this.#quiet()
     clearInterval(timer)
     await this.#close(true)
@@ -221,6 +223,9 @@ export class Run {
   }
 
   #tick(): void {
+    const { liveMs, updatedAt } = this.record
+    const logged = liveMs + Math.max(0, Date.now() - updatedAt)
+    if (Math.abs(logged - this.#liveMs) > DRIFT_MS) this.tree.writeRun({ type: 'run.timed', liveMs: this.#liveMs })
     const { budgetTimeMs } = this.settings
     const late = budgetTimeMs !== null && this.#liveMs >= budgetTimeMs && overBudget(this.record, this.#liveMs)
     if (late) this.pause(late)

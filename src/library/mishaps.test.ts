@@ -3,10 +3,10 @@ import fs from 'node:fs'
 import { promisify } from 'node:util'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { sandboxTest } from '../../test/workspace.ts'
-import { BIN, world } from '../../test/world.ts'
+import { BIN, until, world } from '../../test/world.ts'
 import { Run } from '../kernel/run.ts'
 import { openSqliteStore } from '../store/sqlite.ts'
-import { toolCall } from '../testing/index.ts'
+import { hang, toolCall } from '../testing/index.ts'
 
 test('a workspace that goes during a run pauses it, and the run carries on where it has moved to', async () => {
   const w = await world((q) => {
@@ -75,6 +75,20 @@ test.each([365, -365])('a clock that jumps by %i days uses none of the time budg
   await w.run('Go.', { id: 'r', budgetTime: '1h', maxSteps: 1 })
   const { result, liveMs } = await w.resume('r', { maxSteps: 2 })
   expect([result, liveMs > 0 && liveMs < 3_600_000]).toEqual(['done', true])
+})
+
+test('a machine that sleeps uses none of the time budget, also as the next owner would find it', async () => {
+  onTestFinished(() => vi.restoreAllMocks())
+  const w = await world((q) => {
+    if (q.step) return hang()
+    const { now } = Date
+    vi.spyOn(Date, 'now').mockImplementation(() => now() + 86_400_000)
+    return toolCall('read', { path: 'README.md' })
+  })
+  await w.baton.run('Go.', { id: 'r', budgetTime: '1h' })
+  await until(() => w.model.requests.length === 2)
+  await until(async () => (await w.baton.summary('r')).liveMs < 3_600_000, 10_000)
+  expect((await w.baton.summary('r')).status).toBe('running')
 })
 
 test('a run whose process died before it began does not wait for ever', async () => {
