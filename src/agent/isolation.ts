@@ -1,4 +1,4 @@
-// Where an agent's life meets its worktree's.
+// What an agent that works in a folder of its own, a worktree or a copy, does before each turn and at each ending.
 import { BatonError, messageOf } from '../kernel/errors.ts'
 import type { Facts } from '../kernel/events.ts'
 import type { Scope } from '../kernel/scope.ts'
@@ -6,6 +6,7 @@ import { failed, hasEnded, type Outcome } from '../kernel/values.ts'
 import { isApplied } from '../workspace/git/apply.ts'
 import { openGit } from '../workspace/git/index.ts'
 import { newWorktreeName, relinkWorktree, repositoryOf, startingPoint } from '../workspace/git/worktree.ts'
+import { openCopy, removeCopy } from './isolation-copy.ts'
 import type { Services } from './services.ts'
 import type { AgentTask } from './spec.ts'
 import { applyFor, OwnedWorktree } from './worktree.ts'
@@ -23,16 +24,17 @@ export async function planWorktree(services: Services, caller: Scope): Promise<{
 }
 
 /** Called before each turn in a tree, and again after a crash. */
-export async function enterWorktree(task: AgentTask, services: Services): Promise<void> {
+export async function enterTree(task: AgentTask, services: Services): Promise<void> {
   const worktree = OwnedWorktree.of(task.id, task, services)
-  await worktree?.open(task.signal)
-  if (worktree && task.scope.tree) relinkWorktree(await openGit(services), task.scope.tree)
+  if (!worktree) return openCopy(task, services)
+  await worktree.open(task.signal)
+  if (task.scope.tree) relinkWorktree(await openGit(services), task.scope.tree)
 }
 
 /** Called before each ending in a tree, and again after a crash. If the work cannot be saved, the run pauses. */
-export async function leaveWorktree(task: AgentTask, services: Services, outcome: Outcome): Promise<Outcome> {
+export async function leaveTree(task: AgentTask, services: Services, outcome: Outcome): Promise<Outcome> {
   const worktree = OwnedWorktree.of(task.id, task, services)
-  if (!worktree) return outcome
+  if (!worktree) return removeCopy(task, services).then(() => outcome)
   if (worktree.owner !== task.id) return closeIfIdle(task, worktree).then(() => outcome)
 
   const whyKept = await worktree.close()
@@ -42,7 +44,7 @@ export async function leaveWorktree(task: AgentTask, services: Services, outcome
   return { ...ending, note: await describeWork(task, services, worktree) }
 }
 
-/** A person's follow-up can put a task to work in the worktree of one that has ended, and will not save it again. */
+/** A person's follow-up can put a task to work in a worktree whose owner has ended, and so will not save it again. */
 async function closeIfIdle({ run }: AgentTask, worktree?: OwnedWorktree): Promise<void> {
   if (worktree && hasEnded(run.tree.get(worktree.owner).status)) await worktree.close()
 }

@@ -42,7 +42,7 @@ export function agentKind(services: Services): Kind<AgentSpec, AgentRequest> {
     async finish(task, outcome) {
       const value = outcome.status === 'completed' ? outcome.value : (outcome.value ?? lastWords(task.log))
       const ending = { ...outcome, value } as Outcome
-      return task.scope.tree ? (await import('./isolation.ts')).leaveWorktree(task, services, ending) : ending
+      return task.scope.tree ? (await import('./isolation.ts')).leaveTree(task, services, ending) : ending
     },
   }
 }
@@ -72,7 +72,7 @@ async function answerTo(
   const provider = await services.provider(task.spec.provider)
   if (!provider.capabilities.followUps && task.log.some(({ type }) => type === 'agent.answer'))
     return failed('unsupported', `Agents on ${provider.name} take no second message. Start a new agent.`)
-  if (task.scope.tree) await (await import('./isolation.ts')).enterWorktree(task, services)
+  if (task.scope.tree) await (await import('./isolation.ts')).enterTree(task, services)
   return provider.turn({ ...turn, messages, prompt, place: services.workspace.at(task.scope) })
 }
 

@@ -20,6 +20,8 @@ export interface Worktree {
 declare module '../kernel/events.ts' {
   interface Facts {
     worktree?: Worktree
+    /** The task's `tree` is a throwaway copy of the snapshot `of`. Until it is `made`, nothing in that folder counts. */
+    copy?: { of: string; made?: true }
   }
 }
 

@@ -31,8 +31,6 @@ export async function filesOf(task: GoalTask, services: Services) {
     changedSinceStart,
     /** To be awaited before the log names a snapshot: it saves it from `git gc`, and lets it travel with the run. */
     keep: (tree: string) => git.pin(`${task.id}-${tree}`, tree),
-    copy: (tree: string, name: string) => git.makeCopy(name, tree, root),
-    removeCopy: git.removeCopy,
     ignored: () => git.ignored(root),
 
     async work(tree: string): Promise<Work> {

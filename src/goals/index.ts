@@ -24,10 +24,5 @@ function goalKind(services: Services): Kind<GoalSpec> {
       met.add(task.id)
       return (await import('./driver.ts')).drive(task, services, runResumed)
     },
-
-    async finish(task, outcome) {
-      await (await import('./panel.ts')).removeCopies(task, services)
-      return outcome
-    },
   }
 }

@@ -1,9 +1,6 @@
 // The verifiers. Each gets a copy of the snapshot to itself, so nothing changes under it and nothing it writes is kept.
-import { existsSync } from 'node:fs'
 import type { Services } from '../agent/services.ts'
 import type { SandboxMode } from '../kernel/scope.ts'
-import type { TaskRecord } from '../kernel/task-state.ts'
-import { hasEnded } from '../kernel/values.ts'
 import { panelSize } from './changes.ts'
 import type { Verdict } from './facts.ts'
 import { filesOf } from './files.ts'
@@ -18,19 +15,13 @@ export async function judge(task: GoalTask, services: Services, goal: Goal): Pro
   const { tree } = goal
   if (tree === undefined) throw new Error('There is no snapshot to judge.')
   const { limits } = services.settings
-  const files = await filesOf(task, services)
-  // A copy stays behind when a run moves to another machine. Its verifier would judge an empty folder.
-  const stranded = verifiersOf(task).filter((verifier) => !hasEnded(verifier.status) && !copyOf(verifier, services))
-  await Promise.all(stranded.map(({ id }) => task.stop(id)))
-
   let dossier: Promise<Dossier> | undefined
   const ask = async (seat: number): Promise<Verdict> => {
     const request = async (key: string) => {
       dossier ??= gather(task, services, tree)
-      const copy = `${task.id}-${key}`
       const prompt = verifierPrompt(task, goal, await dossier, seat)
-      await files.copy(tree, copy)
-      return { prompt, label: `verifier ${seat}`, tree: copy, sandbox: await confinement(services) }
+      const inCopy = { tree: `${task.id}-${key}`, facts: { copy: { of: tree } }, sandbox: await confinement(services) }
+      return { prompt, label: `verifier ${seat}`, ...inCopy }
     }
     const answer = await consult(task, services, { role: 'verifier', seat, tries: limits.goalHelperTries, request })
     return { task: answer.task, ...verdict.parse(answer.value) }
@@ -48,26 +39,12 @@ export async function judge(task: GoalTask, services: Services, goal: Goal): Pro
   const next = record(task, { type: 'judged', verdicts, giveUpAt: limits.goalUnverifiable })
   if (next.phase === 'ready') sayRejected(task, next)
   else if (size) task.say(`Verdicts: ${verdicts.map(({ verdict }) => verdict).join(', ')}.`)
-  await removeCopies(task, services)
 }
 
 /** Under `full-access` too a verifier is kept to its copy, where the machine has a sandbox to do that. */
 async function confinement({ workspace }: Services): Promise<SandboxMode | undefined> {
   const sandbox = 'workspace-write'
   return (await workspace.at({ sandbox }).needsApproval()) ? undefined : sandbox
-}
-
-const verifiersOf = (task: GoalTask): TaskRecord[] => task.children.filter(({ facts }) => facts.goalRole === 'verifier')
-
-const copyOf = ({ scope: { tree } }: TaskRecord, { workspace }: Services) =>
-  tree && existsSync(workspace.treePath(tree)) ? tree : undefined
-
-export async function removeCopies(task: GoalTask, services: Services): Promise<void> {
-  const copies = verifiersOf(task).flatMap((verifier) => copyOf(verifier, services) ?? [])
-  if (!copies.length) return
-  await task.run.commit()
-  // A copy that cannot be removed costs only space.
-  await Promise.allSettled(copies.map(async (copy) => (await filesOf(task, services)).removeCopy(copy)))
 }
 
 async function gather(task: GoalTask, services: Services, tree: string): Promise<Dossier> {

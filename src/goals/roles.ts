@@ -35,8 +35,9 @@ export async function prepareRole(
   task?: GoalTask,
 ): Promise<Blueprint<AgentSpec>> {
   const { model, agentType: type } = services.config.goalRoles?.[role] ?? {}
-  const common = { label: role, type, model, anyProvider: true, facts: { goalRole: role } }
-  const agent = await prepareAgent(services, { ...ROLES[role], ...common, ...request }, task).catch((error) => {
+  const facts = { ...request.facts, goalRole: role }
+  const whole = { ...ROLES[role], label: role, type, model, anyProvider: true, ...request, facts }
+  const agent = await prepareAgent(services, whole, task).catch((error) => {
     if (!(error instanceof BatonError) || !(model || type)) throw error
     throw new BatonError(error.code, `The goal's ${role} (goalRoles in the config) cannot work. ${error.message}`)
   })

@@ -2,6 +2,7 @@
 // grows with its memory: at 100 MB, for twice as long as a short git command takes.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
 import fs from 'node:fs/promises'
 import type { Socket } from 'node:net'
 import { orNothing } from '../paths.ts'
@@ -38,7 +39,7 @@ export function launcherFor(env: NodeJS.ProcessEnv): Launcher {
   const key = JSON.stringify(env)
 
   async function run(line: string, launch: Launch): Promise<Exit> {
-    const shell = [...idle.keys()].findLast((each) => idle.get(each) === key) ?? new Shell(env)
+    const shell = [...idle.keys()].findLast((each) => idle.get(each) === key) ?? (await Shell.start(env))
     idle.delete(shell)
     const exit = await shell.run(line, launch)
     if (shell.isUsable) idle.set(shell, key)
@@ -79,12 +80,17 @@ class Shell {
   #onClose = () => {}
   #timer?: NodeJS.Timeout
 
-  constructor(env: NodeJS.ProcessEnv) {
+  static async start(env: NodeJS.ProcessEnv): Promise<Shell> {
     // In a group of its own, so that Ctrl-C does not stop git halfway through writing the user's files.
-    this.#process = spawn('/bin/sh', { cwd: '/', env, detached: true })
-    this.#process.stdin.on('error', () => {})
-    for (const event of ['error', 'exit']) this.#process.on(event, () => this.#retire())
-    this.#process.on('close', () => this.#onClose())
+    const child = spawn('/bin/sh', { cwd: '/', env, detached: true })
+    await once(child, 'spawn')
+    return new Shell(child)
+  }
+
+  private constructor(child: ChildProcessWithoutNullStreams) {
+    this.#process = child.on('exit', () => this.#retire()).on('close', () => this.#onClose())
+    // Writing fails only if the shell has ended, which its `close` tells.
+    child.stdin.on('error', () => {})
   }
 
   async run(line: string, { timeoutMs, maxBytes }: Launch): Promise<Exit> {
