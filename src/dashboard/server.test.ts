@@ -26,6 +26,13 @@ test('baton ui prints a loopback URL whose token gives what ls gives, and stops 
   expect((await ui.kill('SIGTERM')).code).toBe(0)
 })
 
+test('by default there is no known port, on which another program could have left a service worker', async () => {
+  const w = await world()
+  const both = [w.spawn(['ui']), w.spawn(['ui'])]
+  await until(() => both.every(({ out, child }) => out.endsWith('\n') || child.exitCode !== null))
+  expect(new Set(both.map(({ out }) => new URL(out).origin)).size).toBe(2)
+})
+
 test('a port that is in use or is no port is refused with the remedy, and the key stays', async () => {
   const w = await dashboardWorld()
   const [taken, wrong] = await Promise.all([

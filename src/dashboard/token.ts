@@ -1,6 +1,6 @@
-// A token is good only for one start of the server. While that is down anyone may take its port, and a browser hands
-// them whatever it has stored for it. A page that stays open also holds the key, in memory alone, and with that works
-// out the next token from the challenge in a refusal: see `recover` in page/server.ts.
+// A token is good for only one start of the server, because while the server is down another program may take its port
+// and read what the browser has stored there. An open page also holds the key, in memory alone. After a restart on the
+// same port it works out the new token from the key and the challenge in a refusal: see `recover` in page/server.ts.
 import { createHmac, randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
@@ -20,7 +20,7 @@ export function accessFor(host: string, home: string, renew = false): Access {
   return { key, challenge, token: createHmac('sha256', key).update(`${host} ${challenge}`).digest('hex') }
 }
 
-/** It is kept beside the store, whose reader could do all that it allows, and where no sandboxed command can look. */
+/** The key is kept beside the store. Whoever can read it there has the store too, and the sandbox hides both. */
 function keyIn(home: string, renew: boolean): string {
   const file = path.join(home, 'dashboard-key')
   try {

@@ -69,7 +69,7 @@ test('the page catches up after the server restarts, and after a new token once 
   await page.shows('thinking', '.transcript')
   await page.getByRole('textbox').fill('A draft')
   await w.ui.stop()
-  await page.shows('Reconnecting')
+  await page.shows('No answer from baton ui')
   held.open()
   await run.result
   await w.ui.start()

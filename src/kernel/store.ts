@@ -1,4 +1,4 @@
-import type { Command, Event } from './events.ts'
+import type { Command, Event, EventType } from './events.ts'
 import type { RunRecord } from './run-state.ts'
 import type { TaskRecord } from './task-state.ts'
 
@@ -33,6 +33,8 @@ export interface StoredRun {
 export interface EventQuery {
   /** One task's log; by default the whole run's. */
   task?: string
+  /** Only events of this type. The others are not decoded, so damage to them goes unnoticed. */
+  type?: EventType
   /** Only events with a greater `seq`. */
   after?: number
   limit?: number

@@ -1,7 +1,7 @@
 // Reading runs. Nothing here starts work.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { BatonError, unknown } from '../kernel/errors.ts'
-import type { Event } from '../kernel/events.ts'
+import type { Event, EventType } from '../kernel/events.ts'
 import { foldRun, readSnapshot, type Snapshot } from '../kernel/replay.ts'
 import type { RunRecord } from '../kernel/run-state.ts'
 import type { Store, StoredRun } from '../kernel/store.ts'
@@ -25,6 +25,8 @@ export interface StatusOptions {
 export interface EventOptions {
   /** Only this task's events; by default the whole run's. */
   task?: string
+  /** Only those of this type. */
+  type?: EventType
   /** Only those with a greater `seq`. */
   after?: number
   /** Go on until the task has ended or the run has stopped. */
@@ -129,7 +131,7 @@ async function isMoving(context: Context, run: string): Promise<boolean> {
 
 /** The committed events of a run, in order. */
 export async function* events(context: Context, run: string, options: EventOptions = {}): AsyncGenerator<Event> {
-  const { task, follow, signal } = options
+  const { task, type, follow, signal } = options
   const store = await context.store()
   await (task ? findTask(context, task) : findRun(store, run))
   let after = options.after ?? 0
@@ -138,10 +140,10 @@ export async function* events(context: Context, run: string, options: EventOptio
     // Asked before reading, so that nothing is committed unseen between the last read and the answer.
     const over: boolean = task && (first || ended) ? !isLive((await findTask(context, task)).status) : false
     const last = !follow || over || !(await isMoving(context, run))
-    const page = await store.events(run, { task, after, limit: PAGE })
+    const page = await store.events(run, { task, type, after, limit: PAGE })
     yield* page
     after = page.at(-1)?.seq ?? after
-    ended = over || page.some(({ type }) => type === 'ended')
+    ended = over || type !== undefined || page.some((event) => event.type === 'ended')
     if (page.length === PAGE) continue
     if (last) return
     await sleep(POLL_MS)

@@ -1,5 +1,5 @@
-// How figures and states are written, the same in a terminal and in a browser. It imports nothing of Node's.
-import type { GoalPhase, GoalResult } from '../goals/facts.ts'
+// How figures and values are written, the same in a terminal and in a browser. It imports nothing of Node's.
+import type { GoalResult } from '../goals/facts.ts'
 import type { Json } from '../kernel/values.ts'
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
@@ -56,17 +56,6 @@ export const CONTROLS = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu
 /** Shows those characters, for what a person is to approve: a command could hide inside an escape sequence. */
 export const spelledOut = (text: string): string =>
   text.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`)
-
-export const GOAL_PHASES: Record<GoalPhase, string> = {
-  starting: 'running the checks once',
-  planning: 'planning',
-  ready: 'between rounds',
-  working: 'working',
-  checking: 'running the checks',
-  verifying: 'verifying',
-  closing: 'summing up',
-  complete: 'complete',
-}
 
 /** The result of a goal or of Ralph, which says whether anyone but the worker vouches for it. */
 export function verdictOf({ result }: { result: Json }): GoalResult | undefined {

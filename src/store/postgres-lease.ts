@@ -7,7 +7,7 @@ import type { Batch, Lease } from '../kernel/store.ts'
 import { crowdColumns } from './crowds.ts'
 import type { Database } from './postgres-database.ts'
 import { OWNED, type OwnerLocks } from './postgres-owners.ts'
-import { encode, encodeRun, refusals } from './rows.ts'
+import { encode, encodeEvent, encodeRun, refusals } from './rows.ts'
 
 /** A worker, and when the queue gave it the run. The queue gives a run out again only when it has given up on the last. */
 export interface Assignment {
@@ -52,12 +52,12 @@ const CLAIM = `
   RETURNING runs.key, runs.epoch`
 
 /** JSON has no line break of its own, and lines need none of the quoting that an array of texts does. */
-const lines = (values: readonly object[]) => values.map(encode).join('\n')
+const lines = (rows: string[]) => rows.join('\n')
 
 const valuesOf = ({ run, events, tasks, handled }: Batch) => [
   encodeRun(run),
-  ...[events.map(({ seq }) => seq), events.map(({ task }) => task), lines(events)],
-  ...[JSON.stringify(tasks.map(crowdColumns)), lines(tasks), handled],
+  ...[events.map(({ seq }) => seq), events.map(({ task }) => task), lines(events.map(encodeEvent))],
+  ...[JSON.stringify(tasks.map(crowdColumns)), lines(tasks.map(encode)), handled],
   dueFrom(run) !== undefined,
 ]
 

@@ -4,7 +4,7 @@ import { Database } from './postgres-database.ts'
 import { type Assignment, claim, create } from './postgres-lease.ts'
 import { OWNED, OwnerLocks } from './postgres-owners.ts'
 import { prepareSchema } from './postgres-schema.ts'
-import { decodeEvent, decodeRun, decodeTasks, ordinalOf, refusals } from './rows.ts'
+import { decodeEvent, decodeRun, decodeTasks, ordinalOf, refusals, startOf } from './rows.ts'
 
 export interface PostgresStore extends Store {
   readonly db: Database
@@ -62,10 +62,11 @@ export async function openPostgresStore(url: string, outageMs?: number): Promise
 
     crowds: async (id) => decodeCrowds(await db.query<CrowdRow>(crowdQuery('baton.tasks', KEY), [id])),
 
-    async events(id, { task, after = 0, limit } = {}) {
-      const [only, more] = task === undefined ? ['', []] : ['AND task = $4', [task]]
-      const query = `SELECT seq, data FROM baton.events WHERE run = ${KEY} ${only} AND seq > $2 ORDER BY seq LIMIT $3`
-      const rows = await db.query<{ seq: number; data: string }>(query, [id, after, limit, ...more])
+    async events(id, { task, type, after = 0, limit } = {}) {
+      const [only, more] = task === undefined ? ['', []] : ['AND task = $5', [task]]
+      const query = `SELECT seq, data FROM baton.events WHERE run = ${KEY} ${only} AND seq > $2
+        AND ($4 = '' OR starts_with(data, $4)) ORDER BY seq LIMIT $3`
+      const rows = await db.query<{ seq: number; data: string }>(query, [id, after, limit, startOf(type), ...more])
       return rows.map(({ seq, data }) => decodeEvent(id, seq, data))
     },
 

@@ -1,7 +1,7 @@
 // What every store does alike: writing rows, reading them back, and refusing.
 import { crc32 } from 'node:zlib'
 import { BatonError } from '../kernel/errors.ts'
-import type { Event } from '../kernel/events.ts'
+import type { Event, EventType } from '../kernel/events.ts'
 import { LIMITS, type Limits } from '../kernel/limits.ts'
 import { damaged } from '../kernel/replay.ts'
 import type { RunRecord } from '../kernel/run-state.ts'
@@ -21,6 +21,12 @@ function decode<T>(row: unknown): T | undefined {
   const open = text.slice(0, end)
   return text.slice(end) === `${SUM}${crc32(open)}}` ? JSON.parse(`${open}}`) : undefined
 }
+
+/** Its type comes first, so that a query can pick events by the start of their text. */
+export const encodeEvent = (event: Event): string => encode(Object.assign({ type: event.type }, event))
+
+/** The text that events of a type start with, or without one that all do. */
+export const startOf = (type?: EventType): string => (type === undefined ? '' : `{"type":"${type}"`)
 
 export function decodeEvent(run: string, seq: number, data: string): Event {
   const event = decode<Event>(data)

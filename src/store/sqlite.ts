@@ -3,7 +3,17 @@ import path from 'node:path'
 import type Database from 'better-sqlite3'
 import type { Batch, Lease, Store, StoredRun } from '../kernel/store.ts'
 import { type CrowdRow, crowdColumns, crowdQuery, decodeCrowds } from './crowds.ts'
-import { decodeEvent, decodeRun, decodeTasks, encode, encodeRun, ordinalOf, refusals } from './rows.ts'
+import {
+  decodeEvent,
+  decodeRun,
+  decodeTasks,
+  encode,
+  encodeEvent,
+  encodeRun,
+  ordinalOf,
+  refusals,
+  startOf,
+} from './rows.ts'
 import { explain, openDatabase } from './sqlite-file.ts'
 import { OwnerLocks } from './sqlite-owners.ts'
 
@@ -61,7 +71,7 @@ export async function openSqliteStore(home: string): Promise<Store> {
   function append(key: number | bigint, { events, tasks, handled }: Batch): void {
     const addEvent = sql('INSERT INTO events VALUES (?, ?, ?, ?)')
     const putTask = sql('REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?)')
-    for (const event of events) addEvent.run(key, event.seq, event.task, encode(event))
+    for (const event of events) addEvent.run(key, event.seq, event.task, encodeEvent(event))
     for (const task of tasks) {
       const { n, parent, likeness, tokens, started, ended } = crowdColumns(task)
       putTask.run(key, n, encode(task), parent, likeness, tokens, started, ended)
@@ -117,16 +127,12 @@ export async function openSqliteStore(home: string): Promise<Store> {
       }),
     crowds: (id) =>
       guarded(() => decodeCrowds(sql<CrowdRow>(crowdQuery('tasks', '@key')).all({ key: rowOf(id)?.key ?? null }))),
-    events: (id, { task, after = 0, limit = -1 } = {}) =>
+    events: (id, { task, type, after = 0, limit = -1 } = {}) =>
       guarded(() => {
-        const [index, only] = task === undefined ? ['', ''] : ['INDEXED BY events_by_task', 'AND task = ?']
-        const query = `SELECT seq, data FROM events ${index} WHERE run = ${KEY} ${only} AND seq > ? ORDER BY seq LIMIT ?`
-        const rows = sql<{ seq: number; data: string }>(query).all(
-          id,
-          ...(task === undefined ? [] : [task]),
-          after,
-          limit,
-        )
+        const [index, ofTask] = task === undefined ? ['', ''] : ['INDEXED BY events_by_task', 'AND task = @task']
+        const ofType = type === undefined ? '' : 'AND substr(data, 1, length(@start)) = @start'
+        const query = `SELECT seq, data FROM events ${index} WHERE run = ${KEY} ${ofTask} ${ofType} AND seq > ? ORDER BY seq LIMIT ?`
+        const rows = sql<{ seq: number; data: string }>(query).all(id, after, limit, { task, start: startOf(type) })
         return rows.map(({ seq, data }) => decodeEvent(id, seq, data))
       }),
     post: (id, command) =>

@@ -58,6 +58,17 @@ export function storeContract(twoViews) {
     await lease.release()
   })
 
+  test('events are read by type, whatever the order of their fields and whatever they hold', async () => {
+    const { store, other, said, batch } = await withRun()
+    const lease = await store.claim('r')
+    const { type, ...rest } = said(4)
+    await lease.commit(batch([said(3), { ...rest, type }, { ...said(5), type: 'noted', facts: { type: 'said' } }]))
+    const seqs = async (query) => (await other.events('r', query)).map(({ seq }) => seq)
+    expect(await seqs({ type: 'said' })).toEqual([3, 4])
+    expect(await seqs({ type: 'noted', task: 'r', limit: 1 })).toEqual([5])
+    await lease.release()
+  })
+
   test('any text comes back as it went in', async () => {
     const { store, other, said, batch } = await withRun()
     const lease = await store.claim('r')

@@ -29,10 +29,10 @@ export function describeTask(run: Run, { id, kind, label, facts, scope }: TaskRe
   const attributes = { ...own, 'baton.phase': facts.phase }
   if (kind !== 'agent') return { name: kind, attributes }
   const spec = run.scheduler.active(id)?.spec as AgentSpec | undefined
-  // It ended before its first commit, and its spec has left memory.
+  // An agent that ended before its first commit has already left memory, and its spec with it.
   if (!spec) return operation('invoke_agent', '', attributes)
   const { type, provider } = spec
-  const name: string = Object(facts).goalRole ?? type ?? 'general-purpose'
+  const name = facts.goalRole ?? type ?? 'general-purpose'
   // An ACP agent's provider is a command line.
   const model = provider === 'builtin' ? (scope.model ?? run.settings.model) : provider.split(':')[0]
   return operation('invoke_agent', name, {

@@ -14,9 +14,10 @@ import {
 } from './conventions.ts'
 import type { Description, Step } from './protocol.ts'
 
-/** Each shows that a task is at work. Its span begins with the first, so time in the queue is no part of it. */
+/** The events that show a task at work. Its span begins with the first of them, and so leaves out its time in the queue. */
 const OBSERVED = ['heard', 'noted', 'activity', 'spent', 'requested', 'called', 'agent.activity', 'ended'] as const
 
+/** A task's work from its first step, or from a resume, to its ending or the next pause. It is one span. */
 interface Stretch {
   /** A vendor's spending has no request to go with, and so goes on the agent's span. */
   spent?: Usage
@@ -110,8 +111,9 @@ export function record(run: Run, send: (step: Step) => void, withContent: boolea
     unobserve()
     const at = Date.now()
     for (const id of [...open.keys()].reverse()) close(id, at)
-    const { outcome, pause, unfinished, usage } = run.record
-    const status = (!unfinished && outcome?.status) || 'paused'
+    const { outcome, pause, state, unfinished, usage } = run.record
+    // A run that a worker hands over is queued again, and was never paused.
+    const status = (!unfinished && outcome?.status) || (state === 'queued' ? 'waiting' : 'paused')
     const attributes = { 'baton.status': status, 'baton.pause.code': pause?.code, ...usageAttributes(usage, 'baton') }
     const error = outcome?.status === 'failed' ? outcome.reason.code : undefined
     send({ type: 'close', key: RUN_LOG, at, attributes, error })

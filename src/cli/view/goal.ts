@@ -1,8 +1,10 @@
 // A goal: what it must meet, how far it has come, and the evidence.
+
 import type { CheckResult, GoalFact, Verdict } from '../../goals/facts.ts'
 import { spendByRole } from '../../library/goals.ts'
+import { stageOf } from '../../library/states.ts'
 import type { RunStatus, TaskSummary } from '../../library/summary.ts'
-import { GOAL_PHASES, plural } from '../../library/words.ts'
+import { plural } from '../../library/words.ts'
 import { clip, paragraph, table } from './fit.ts'
 import { bold, dim, dotted, type Line, rowsOf, type Span, spaced, toned } from './line.ts'
 import { bar, markOf, spent } from './marks.ts'
@@ -13,10 +15,7 @@ const OUTPUT_ROWS = 5
 export const goalsOf = ({ tasks, run, kind }: RunStatus): TaskSummary[] =>
   tasks.filter(({ goal, id, parent }) => goal && (id === run || (kind === 'agent' && parent === run)))
 
-export function goalStage({ rounds, maxRounds, phase, pause }: GoalFact): Span {
-  const stage = pause ? `paused (${pause.code})` : GOAL_PHASES[phase]
-  return toned(pause && 'yellow', rounds ? `round ${rounds} of ${maxRounds}, ${stage}` : stage)
-}
+export const goalStage = (goal: GoalFact): Span => toned(goal.pause && 'yellow', stageOf(goal))
 
 const headline = (goal: GoalFact): Line => [
   bold('Goal '),

@@ -1,5 +1,7 @@
 // Which of a run's tasks get a row, when there may be thousands of tasks and twenty rows.
+
 import { hasEnded } from '../../kernel/values.ts'
+import { isQueued } from '../../library/states.ts'
 import type { TaskSummary } from '../../library/summary.ts'
 
 export type Row = { depth: number } & (
@@ -14,8 +16,6 @@ interface Group {
   title?: string
   tasks: TaskSummary[]
 }
-
-export const isQueued = ({ status, startedAt }: TaskSummary): boolean => !hasEnded(status) && startedAt === undefined
 
 /** The tree under the root, in at most `room` rows: all of it if it fits, else what most deserves a person's eye. */
 export function outline(all: readonly TaskSummary[], room: number): Row[] {

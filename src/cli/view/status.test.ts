@@ -86,7 +86,7 @@ test('when not all fit, questions and failures come before work, and the rest is
   ])
   const shown = text(liveLines(run, { width: 80 }, 10))
   expect(shown).toMatch(/✗ r\.600 .*It broke\./)
-  expect(shown).toMatch(/\? r\.601 .*waiting for an approval/)
+  expect(shown).toMatch(/\? r\.601 .*needs your approval/)
   expect(shown).toContain('… 95 waiting for the provider, 400 queued, 500 completed')
   expect(text(statusLines(run, { width: 80 }))).toMatch(/May I\?\n {2}baton approve r\.601/)
   expect(text(statusLines(run, { width: 80 }, true)).match(/ task \d+/g)).toHaveLength(1001)

@@ -1,6 +1,8 @@
 // What is said of a run as a whole: its totals, what went wrong, what waits for a person, and what to type next.
+
 import type { Question } from '../../kernel/events.ts'
 import { hasEnded, tokensOf } from '../../kernel/values.ts'
+import { filesLeft, NEARLY_SPENT, workingMs } from '../../library/states.ts'
 import { isLive, type RunStatus, type RunSummary, type TaskSummary } from '../../library/summary.ts'
 import { compact, dollars, duration, excerpt, plural, spelledOut, valueText, verdictOf } from '../../library/words.ts'
 import { bold, dim, dotted, type Line, paint, rowsOf, type Span, spaced, toned } from './line.ts'
@@ -9,10 +11,6 @@ import { LOOKS, markOf } from './marks.ts'
 const FAILURES_NAMED = 5
 const QUESTIONS_SHOWN = 3
 const ROWS_IN_VIEW = 12
-const NEARLY_SPENT = 0.8
-
-/** The time that a run's clocks show: they stand still while nobody works on it. */
-export const clockOf = (run: RunSummary): number => (isLive(run.status) ? Date.now() : run.updatedAt)
 
 /** A figure, and the limit on it if there is one. */
 function against(figure: number, limit: number | null, write: (figure: number) => string, unit = ''): Span {
@@ -38,7 +36,7 @@ export function totals(run: RunSummary): Line {
     counted && `${done}${plural(agents.total, 'agent')} done`,
     counted && agents.failed > 0 && toned('red', `${agents.failed} failed`),
     spending(run),
-    against(run.liveMs + clockOf(run) - run.updatedAt, budget.timeMs, duration),
+    against(workingMs(run), budget.timeMs, duration),
   )
 }
 
@@ -101,10 +99,6 @@ export const reasonLines = ({ status, reason }: RunSummary): Line[] =>
   reason ? rowsOf(reason.message).map((row) => [toned(status === 'failed' ? 'red' : undefined, row)]) : []
 
 export const advise = (purpose: string, command: string): Line => [dim(`${purpose}: `), toned('cyan', command)]
-
-/** How many files a task has changed in a worktree that nobody has applied. */
-export const filesLeft = ({ worktree }: TaskSummary): number =>
-  worktree?.ref && worktree.applied !== worktree.result ? (worktree.files ?? 0) : 0
 
 /** Those that `baton apply --all` would take. A worktree that was started from another is that one's to apply. */
 function worktreesLeft({ tasks }: RunStatus): number {

@@ -1,13 +1,14 @@
 // A run's tasks as rows: name, time, tokens, and what each is doing.
+
 import { hasEnded, type Status, tokensOf } from '../../kernel/values.ts'
-import { isLive, type RunStatus, type TaskSummary } from '../../library/summary.ts'
-import { compact, duration, plural } from '../../library/words.ts'
+import { doingOf, isQueued, nowFor, type State, stateOf } from '../../library/states.ts'
+import type { RunStatus, TaskSummary } from '../../library/summary.ts'
+import { compact, duration } from '../../library/words.ts'
 import { clip, table, widthOf } from './fit.ts'
 import { goalStage } from './goal.ts'
-import { bold, dim, dotted, type Line, type Span, toned } from './line.ts'
+import { bold, dim, dotted, type Line, type Span, type Tone, toned } from './line.ts'
 import { bar, markOf } from './marks.ts'
-import { isQueued, type Row } from './outline.ts'
-import { clockOf, filesLeft } from './summary.ts'
+import type { Row } from './outline.ts'
 
 const NAME_SHARE = 0.42
 /** The columns that a phase's time, tokens and counts take. */
@@ -20,7 +21,7 @@ export interface Page {
 }
 
 export function treeLines(run: RunStatus, rows: readonly Row[], { width, frame }: Page): Line[] {
-  const now = clockOf(run)
+  const now = nowFor(run)
   // Every id begins with the run's, which is left out where room is short.
   const idOf = (id: string) => (run.run.length > width / 10 ? id.slice(run.run.length) : id)
   const idWidth = idOf(run.tasks.at(-1)?.id ?? '').length
@@ -54,13 +55,12 @@ function shortened(label: string, room: number): string {
   return shorter === label || widthOf([label]) <= room ? label : shortened(shorter, room)
 }
 
+const TONES: Partial<Record<State, Tone>> = { failed: 'red', asking: 'yellow', waiting: 'yellow' }
+
 export function doing(task: TaskSummary): Span {
-  const { status, activity, reason } = task
-  if (status === 'failed') return toned('red', reason?.message ?? status)
-  if (status === 'completed') return filesLeft(task) ? `${plural(filesLeft(task), 'file')} changed in its worktree` : ''
-  if (task.goal && isLive(status)) return goalStage(task.goal)
-  if (status === 'waiting') return toned(isQueued(task) ? 'dim' : 'yellow', `waiting for ${activity}`)
-  return status === 'running' ? (activity ?? '') : dim(isQueued(task) ? 'not begun' : status)
+  const state = stateOf(task)
+  if (task.goal && (state === 'running' || state === 'waiting')) return goalStage(task.goal)
+  return toned(state === 'running' || state === 'completed' ? undefined : (TONES[state] ?? 'dim'), doingOf(task))
 }
 
 /** The time from the first start to the last ending, and the tokens. */

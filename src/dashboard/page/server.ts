@@ -59,7 +59,8 @@ async function authorised(path: string, body?: object): Promise<Response> {
 export async function request<T>(path: string, body?: object): Promise<T> {
   const response = await authorised(path, body).catch(() => {})
   connection.value = response ? (response.status === 401 ? 'locked' : 'open') : 'lost'
-  if (!response) throw new Error('The dashboard’s server does not answer. Start it with: baton ui')
+  if (!response)
+    throw new Error('The dashboard’s server does not answer. Start `baton ui`, and open the URL that it prints.')
   const answer = await response.json()
   if (!response.ok) throw new Error(answer.message)
   return answer

@@ -1,4 +1,5 @@
 import { useMemo } from 'preact/hooks'
+import { nowFor } from '../../library/states.ts'
 import { isLive, type RunStatus, type TaskSummary } from '../../library/summary.ts'
 import type { History } from '../history.ts'
 import { thinned } from '../spending.ts'
@@ -42,9 +43,9 @@ async function extended(id: string, last?: History): Promise<History> {
 
 export function useRun(id: string): Loaded<RunView> {
   const { value: run, error } = useLoaded<RunStatus>((last) => caughtUp(id, last), [], POLL_MS)
-  // The history takes the whole log to read, so it comes second.
+  // The history is asked for after the run, so that it does not hold up the first paint.
   const { value: history } = useLoaded<History | undefined>(async (last) => run && extended(id, last), [run?.seq])
-  const until = run && isLive(run.status) ? Date.now() : run?.updatedAt
-  const clock = useMemo(() => clockOf(history?.shifts ?? [], run?.createdAt ?? 0, until ?? 0), [history, until])
+  const until = run ? nowFor(run) : 0
+  const clock = useMemo(() => clockOf(history?.shifts ?? [], run?.createdAt ?? 0, until), [history, until])
   return { value: run && { ...run, history, clock }, error }
 }

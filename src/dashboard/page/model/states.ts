@@ -1,32 +1,12 @@
-// What a person wants to know of a task or a run, which is a little more than its status.
-import type {} from '../../../agent/worktree-fact.ts'
-import { hasEnded, type Status } from '../../../kernel/values.ts'
-import { isLive, type RunSummary, type TaskSummary } from '../../../library/summary.ts'
-import { GOAL_PHASES, verdictOf } from '../../../library/words.ts'
-
-export type State = Status | 'asking' | 'queued' | 'replaced'
-
-export function stateOf({ status, questions, replaced, startedAt }: TaskSummary): State {
-  if (replaced) return 'replaced'
-  if (questions?.length) return 'asking'
-  return !hasEnded(status) && startedAt === undefined ? 'queued' : status
-}
+// How the page sorts, counts and titles tasks and runs. What it shares with the terminal is in library/states.ts.
+import { hasEnded } from '../../../kernel/values.ts'
+import { type State, stateOf } from '../../../library/states.ts'
+import type { RunSummary, TaskSummary } from '../../../library/summary.ts'
+import { verdictOf } from '../../../library/words.ts'
 
 export const isUnderWay = ({ status, startedAt }: TaskSummary): boolean => !hasEnded(status) && startedAt !== undefined
 
 export const hasChanges = ({ worktree, replaced }: TaskSummary): boolean => Boolean(worktree?.files) && !replaced
-
-/** What it is doing, what it waits for, or why it ended as it did. */
-export function doingOf(task: TaskSummary): string {
-  const { status, activity, reason, questions, goal } = task
-  const state = stateOf(task)
-  if (state === 'asking') return questions?.[0]?.kind === 'approval' ? 'needs your approval' : 'needs your answer'
-  if (state === 'failed' || state === 'cancelled') return reason?.message ?? state
-  if (state === 'completed') return ''
-  if (goal && isLive(status)) return goal.pause ? 'paused' : GOAL_PHASES[goal.phase]
-  if (state === 'waiting') return `waiting for ${activity}`
-  return state === 'running' ? (activity ?? '') : state
-}
 
 const PAUSES: Record<string, string> = {
   user: 'Paused',
@@ -39,7 +19,7 @@ const PAUSES: Record<string, string> = {
   'needs-input': 'Needs you',
 }
 
-const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1)
+export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1)
 
 export const wordFor = (state: State): string => (state === 'asking' ? 'Needs you' : capitalised(state))
 

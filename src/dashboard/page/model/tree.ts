@@ -1,6 +1,7 @@
 // The task tree as flat rows, which is what a list that draws only a window of itself needs.
+import { type State, stateOf } from '../../../library/states.ts'
 import type { TaskSummary } from '../../../library/summary.ts'
-import { groupBy, type State, stateOf } from './states.ts'
+import { groupBy } from './states.ts'
 
 /** Among more siblings than this, what needs a look comes first, and a phase that went well starts folded. */
 const FEW = 12

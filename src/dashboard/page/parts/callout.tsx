@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact'
-import type { State } from '../model/states.ts'
+import type { State } from '../../../library/states.ts'
 import { Mark } from './marks.tsx'
 
 interface CalloutProps {

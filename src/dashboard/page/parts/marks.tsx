@@ -1,5 +1,6 @@
 // States as shapes, so that nothing is told by colour alone, and amounts as bars.
-import { type State, wordFor } from '../model/states.ts'
+import type { State } from '../../../library/states.ts'
+import { wordFor } from '../model/states.ts'
 
 const CUT_OUT: Partial<Record<State, string>> = {
   completed: 'm5.2 8.2 2 2 3.7-4.2',

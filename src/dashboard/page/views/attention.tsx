@@ -1,9 +1,11 @@
 // What needs a person, and what is stuck and why. Each comes with the command that mends it.
+
 import { useMemo } from 'preact/hooks'
 import { hasEnded } from '../../../kernel/values.ts'
+import { stateOf } from '../../../library/states.ts'
 import { isLive, type TaskSummary } from '../../../library/summary.ts'
 import { excerpt, plural } from '../../../library/words.ts'
-import { groupBy, stateOf } from '../model/states.ts'
+import { groupBy } from '../model/states.ts'
 import { Action } from '../parts/action.tsx'
 import { Callout } from '../parts/callout.tsx'
 import { Few, TaskLink } from '../parts/layout.tsx'

@@ -17,6 +17,7 @@ function switchTheme(): void {
 
 export function TopBar() {
   const { run } = route.value
+  const isLost = connection.value === 'lost'
   return (
     <header class="top">
       <nav aria-label="Breadcrumb">
@@ -27,7 +28,9 @@ export function TopBar() {
         <a href="/">Runs</a>
         {run && <a href={hrefOf({ run })}>{run}</a>}
       </nav>
-      <span role="status">{connection.value === 'lost' && <Pill state="interrupted" text="Reconnecting…" />}</span>
+      <span role="status" title={isLost ? 'Start baton ui, and open the URL that it prints' : undefined}>
+        {isLost && <Pill state="interrupted" text="No answer from baton ui" />}
+      </span>
       <button type="button" class="plain wide-only" aria-label="Keys" title="Keys (?)" popovertarget="keys">
         <Icon name="keys" />
       </button>

@@ -1,9 +1,10 @@
 // What a goal must meet, how far it has come, and the evidence, round by round.
+
 import type { CheckResult, Verdict } from '../../../goals/facts.ts'
+import { type State, stageOf } from '../../../library/states.ts'
 import type { TaskSummary } from '../../../library/summary.ts'
-import { GOAL_PHASES } from '../../../library/words.ts'
 import type { Round } from '../../rounds.ts'
-import type { State } from '../model/states.ts'
+import { capitalised } from '../model/states.ts'
 import { Callout } from '../parts/callout.tsx'
 import { Few, Section } from '../parts/layout.tsx'
 import { Icon, Mark } from '../parts/marks.tsx'
@@ -14,8 +15,8 @@ import { request, useLoaded } from '../server.ts'
 export function Goal({ task: { id, goal, parent, status } }: { task: TaskSummary }) {
   const { value: rounds = [] } = useLoaded(() => request<Round[]>(`tasks/${id}/rounds`), [goal?.revision])
   if (!goal) return null
-  const { objective, criteria, checklist, findings, phase, pause, evidence } = goal
-  const stage = `${goal.rounds ? `Round ${goal.rounds} of ${goal.maxRounds}, ` : ''}${pause ? 'paused' : GOAL_PHASES[phase]}`
+  const { objective, criteria, checklist, findings, pause, evidence } = goal
+  const stage = capitalised(stageOf(goal))
   return (
     <>
       {pause && parent && (

@@ -1,24 +1,24 @@
 // What is done and what it has cost, and the commands for the run as a whole.
+
 import type { ComponentChildren } from 'preact'
 import { useMemo } from 'preact/hooks'
 import { hasEnded, tokensOf } from '../../../kernel/values.ts'
+import { NEARLY_SPENT, type State, workingMs } from '../../../library/states.ts'
 import { isLive } from '../../../library/summary.ts'
 import { compact, dollars, duration } from '../../../library/words.ts'
-import { countStates, type State, standingOf } from '../model/states.ts'
+import { countStates, standingOf } from '../model/states.ts'
 import { Action } from '../parts/action.tsx'
 import { Meter, Pill } from '../parts/marks.tsx'
 import { hrefOfTask } from '../route.ts'
 import { command, connection } from '../server.ts'
 import type { RunView } from '../use-run.ts'
 
-const NEARLY_SPENT = 0.8
 const STARTED = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' })
 
 export function RunHeader({ run, error }: { run: RunView; error?: string }) {
   const { run: id, status, usage, budget, kind, label, cwd, agent, model } = run
   const tokens = tokensOf(usage)
   const cached = Math.round((100 * usage.cachedInputTokens) / (usage.inputTokens || 1))
-  const timeMs = run.liveMs + (isLive(status) ? Date.now() - run.updatedAt : 0)
   return (
     <header class="run-header">
       <div class="title">
@@ -60,7 +60,7 @@ export function RunHeader({ run, error }: { run: RunView; error?: string }) {
         >
           {compact(usage.outputTokens)} out{cached ? `, ${cached}% of input cached` : ''}
         </Spending>
-        <Spending title="Working time" spent={timeMs} limit={budget.timeMs} write={duration}>
+        <Spending title="Working time" spent={workingMs(run)} limit={budget.timeMs} write={duration}>
           {run.clock.breaks.length ? `resumed ${run.clock.breaks.length}×` : ''}
         </Spending>
       </dl>

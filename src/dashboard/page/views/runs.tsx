@@ -1,5 +1,6 @@
 import { useMemo } from 'preact/hooks'
 import { tokensOf } from '../../../kernel/values.ts'
+import { workingMs } from '../../../library/states.ts'
 import { isLive, type RunSummary } from '../../../library/summary.ts'
 import { ago, compact, dollars, duration } from '../../../library/words.ts'
 import { needsPerson, standingOf, withoutCommand } from '../model/states.ts'
@@ -9,7 +10,6 @@ import { Meter, Pill } from '../parts/marks.tsx'
 import { useCursor, Windowed } from '../parts/windowed.tsx'
 import { go, hrefOf } from '../route.ts'
 import { request, useLoaded } from '../server.ts'
-
 import { Workers } from './workers.tsx'
 
 const POLL_MS = 2000
@@ -80,7 +80,7 @@ function RunList({ all }: { all: RunSummary[] }) {
 }
 
 function RunCells({ run }: { run: RunSummary }) {
-  const { usage, kind, label, reason, liveMs, updatedAt } = run
+  const { usage, kind, label, reason, updatedAt } = run
   const { total, completed, failed } = run.agents
   return (
     <>
@@ -101,7 +101,7 @@ function RunCells({ run }: { run: RunSummary }) {
       <span>
         {usage.costUsd !== null ? dollars(usage.costUsd) : tokensOf(usage) ? `${compact(tokensOf(usage))} tok` : '–'}
       </span>
-      <span class="quiet">{duration(liveMs + (isLive(run.status) ? Date.now() - updatedAt : 0))}</span>
+      <span class="quiet">{duration(workingMs(run))}</span>
       <span class="quiet">{updatedAt > 0 && ago(Date.now() - updatedAt)}</span>
     </>
   )
