@@ -76,5 +76,7 @@ export interface Store {
   post(run: string, command: Command): Promise<number>
   /** The commands that are not yet handled, oldest first. */
   mail(run: string): Promise<Mail[]>
+  /** Removes what owners that died have left beside the runs. */
+  tidy?(): Promise<void>
   close(): Promise<void>
 }

@@ -40,7 +40,9 @@ export async function collect(context: Context, { run, dryRun = false, discard =
       report.kept.push({ id: each.run, reason: error.message })
     })
   }
-  if (!dryRun) await (await clusterPart(context))?.forgetFiles(context)
+  if (dryRun) return report
+  await (await clusterPart(context))?.forgetFiles(context)
+  await (await context.store()).tidy?.()
   return report
 }
 

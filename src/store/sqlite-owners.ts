@@ -1,7 +1,10 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs'
 import path from 'node:path'
 import Database from 'better-sqlite3'
 import { codeOf } from './sqlite-file.ts'
+
+/** Far longer than an owner takes from making its file to locking it. */
+const CLAIMING_MS = 10 * 60_000
 
 /**
  * Tells living owners from dead ones. An owner holds the system's lock on an empty file of its own, taken through
@@ -39,6 +42,14 @@ export class OwnerLocks {
       throw error
     } finally {
       probe?.close()
+    }
+  }
+
+  /** Removes the files of dead owners. A file that no run names yet may be about to be locked, so it must also be old. */
+  forgetDead(named: Set<string | null>): void {
+    for (const owner of existsSync(this.#folder) ? readdirSync(this.#folder) : []) {
+      const madeAt = statSync(path.join(this.#folder, owner), { throwIfNoEntry: false })?.mtimeMs ?? 0
+      if ((named.has(owner) || Date.now() - madeAt > CLAIMING_MS) && !this.isHeld(owner)) this.forget(owner)
     }
   }
 

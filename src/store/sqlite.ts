@@ -119,6 +119,7 @@ export async function openSqliteStore(home: string): Promise<Store> {
         return row && stored(row)
       }),
     runs: () => guarded(everyRun),
+    tidy: () => guarded(() => locks.forgetDead(new Set(sql<string | null>('SELECT owner FROM runs').pluck().all()))),
     tasks: (id, ids) =>
       guarded(() => {
         const only = ids ? 'AND n IN (SELECT value FROM json_each(?))' : ''
