@@ -32,7 +32,7 @@ export class OwnedWorktree {
   readonly #task: Task
   readonly #services: Services
 
-  /** The worktree that the task `id` works in, if any. A verifier's copy is none. */
+  /** The worktree that the task `id` works in, if any. A throwaway copy does not count. */
   static of(id: string, task: Task, services: Services): OwnedWorktree | undefined {
     const { tree } = task.run
     const name = tree.get(id).scope.tree
@@ -72,7 +72,7 @@ export class OwnedWorktree {
   /** Puts the work so far on the ref, from which another machine could carry on. */
   checkpoint(): Promise<void> {
     return this.#inTurn(async () => {
-      if (this.fact.open) await this.#commit(await openGit(this.#services))
+      if (this.fact.open) await this.#putOnRef(await openGit(this.#services))
     })
   }
 
@@ -95,7 +95,7 @@ export class OwnedWorktree {
     })
   }
 
-  #commit(git: Git): Promise<string> {
+  #putOnRef(git: Git): Promise<string> {
     const { base, result = base } = this.fact
     return saveWorktree(git, this.#name, result, `${this.#task.run.tree.get(this.owner).label}\n\nTask: ${this.owner}`)
   }
@@ -103,7 +103,7 @@ export class OwnedWorktree {
   async #save(): Promise<Worktree> {
     const git = await openGit(this.#services)
     const { base } = this.fact
-    const result = await this.#commit(git)
+    const result = await this.#putOnRef(git)
     const ref = result === base ? undefined : refOf(git.shadow, this.#name)
     return { ...this.fact, result, ref, files: (await git.changes(base, result)).length }
   }
@@ -161,7 +161,7 @@ export async function applyFor(task: Task, services: Services, id: string, calle
   const into = caller ?? { id: run.id, scope: {} }
   const [git, place] = [await openGit(services), services.workspace.at(into.scope)]
   const changes = await services.change(task, () => applyDelivery(git, delivery, place), undefined, into)
-  // Only now, since a worker has stored the merged files when `change` returns.
+  // Not earlier: on a cluster, the merged files are safely stored only once `change` has returned.
   if (delivery.into === parent?.scope.tree) await noteWorktree(run, id, (fact) => ({ ...fact, applied: delivery.to }))
   return changes
 }

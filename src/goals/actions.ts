@@ -16,7 +16,7 @@ export async function act(call: GoalCall, context: ToolContext): Promise<ToolOut
   const { run, record } = task
   const isWorker = record.facts.goalRole === 'worker'
   if (action === 'create') {
-    // A worker is refused whoever asks, and should hear that reason.
+    // `setGoal` refuses a worker even at a person's request, and gives the better reason.
     if (!isWorker) demandPerson(task, action)
     return created(await setGoal(task, context.key, { objective, checks, protect }))
   }

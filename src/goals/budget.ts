@@ -5,7 +5,7 @@ import type { GoalTask } from './spec.ts'
 
 declare module '../kernel/events.ts' {
   interface EventTypes {
-    /** It reached `limit`. `ceiling` is what the run's budget was, or with none (`open`) what the run had spent. */
+    /** The goal has spent `limit`. `ceiling` is the run's budget then or, if it had none (`open`), what it had spent. */
     'goal.overspent': { limit: number; ceiling: number; open: boolean }
   }
 }

@@ -18,12 +18,12 @@ export type Inspection = Partial<
   Pick<Goal, 'claim' | 'hint' | 'tampered' | 'checks' | 'drifted' | 'tree' | 'fingerprint'>
 >
 
-export type Change =
+export type GoalChange =
   | Order
   | Report
   | { type: 'started'; checks: CheckResult[]; fingerprint: string }
   | { type: 'planned'; criteria: string[]; checklist: string[] }
-  /** With `instead` it takes the number of the last round, which no worker heard of. */
+  /** With `instead`, the new round takes the number of the last one, which no worker heard of. */
   | { type: 'round'; worker: string; advice?: string; instead?: boolean }
   | { type: 'worked' }
   | { type: 'inspected'; changedFiles: boolean; found: Inspection }
@@ -35,19 +35,19 @@ export type Change =
   | { type: 'halted'; reason: Pause; abandon?: boolean }
 
 /** The snapshot that follows from a change. Throws if the change is stale or illegal. */
-export function apply(goal: Goal, change: Change, spec: GoalSpec): Goal {
+export function apply(goal: Goal, change: GoalChange, spec: GoalSpec): Goal {
   const revision = goal.revision + 1
   const next = { ...goal, ...effectOf(goal, change, spec), revision }
   if (next.phase !== goal.phase) next.since = revision
   if (goal.phase === 'checking' || goal.phase === 'verifying' || goal.phase === 'closing') {
-    // No two panels word their findings alike. On work that has not moved, that is no news.
+    // No two panels word their findings alike, so only the first panel's findings count as progress.
     if (change.type !== 'judged' || !goal.objections) next.moved ||= !same(findingsOf(next), findingsOf(goal))
     if (next.phase === 'ready') next.counts = { ...next.counts, idle: next.moved ? 0 : goal.counts.idle + 1 }
   }
   return admit(goal, next, spec)
 }
 
-function effectOf(goal: Goal, change: Change, spec: GoalSpec): Partial<Goal> {
+function effectOf(goal: Goal, change: GoalChange, spec: GoalSpec): Partial<Goal> {
   switch (change.type) {
     case 'edit':
     case 'pause':

@@ -31,7 +31,7 @@ export async function runChecks(task: GoalTask, services: Services, unconfined: 
   return checks
 }
 
-/** For the goal's state, which is written whole with each change. */
+/** Keeps only the end of each output, because the goal's state is written whole with each change. */
 export function briefly({ run }: GoalTask, checks: CheckResult[]): CheckResult[] {
   const tail = (output: string) => output.slice(-run.settings.limits.goalOutputChars).replace(/^[\udc00-\udfff]/, '')
   return checks.map((check) => ({ ...check, output: tail(check.output) }))

@@ -14,7 +14,7 @@ const NAMED_AT_THE_TOP = 12
 export interface Work {
   changes: Change[]
   diff: string
-  /** The snapshot at the start, where a copy is a repository in which git can compare with it. */
+  /** The snapshot at the start, for `git diff` in a verifier's copy. Absent outside git, where a copy has no git. */
   since?: string
 }
 
@@ -30,7 +30,7 @@ export async function filesOf(task: GoalTask, services: Services) {
     changes: git.changes,
     changedSinceStart,
     /** To be awaited before the log names a snapshot: it saves it from `git gc`, and lets it travel with the run. */
-    keep: (tree: string) => git.pin(`${task.id}-${tree}`, tree),
+    pin: (tree: string) => git.pin(`${task.id}-${tree}`, tree),
     ignored: () => git.ignored(root),
 
     async work(tree: string): Promise<Work> {
@@ -57,7 +57,7 @@ export async function filesOf(task: GoalTask, services: Services) {
   }
 }
 
-/** Of a long diff, the shortest files' parts: a cheat is short, and a lock file would crowd out everything else. */
+/** Cuts a long diff down to its shortest files, since a cheat is short and a lock file would crowd out all else. */
 async function abridge(diff: string, name: string, { settings, workspace }: Services): Promise<string> {
   let room = settings.limits.resultChars
   if (diff.length <= room) return diff

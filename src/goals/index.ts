@@ -11,7 +11,8 @@ import { updateGoal } from './tool.ts'
 export const goals: FamilyFactory = (services) => ({ kinds: { goal: goalKind(services) }, tools: () => [updateGoal] })
 
 function goalKind(services: Services): Kind<GoalSpec> {
-  const met = new Set<string>()
+  /** The goals that this process has driven before. Only a goal's first time here can follow a resume. */
+  const driven = new Set<string>()
   return {
     inbox: 'messages',
     prepare: async (request, parent) => (await import('./prepare.ts')).prepareGoal(services, request, parent),
@@ -19,9 +20,9 @@ function goalKind(services: Services): Kind<GoalSpec> {
     async run(task) {
       // Before anything is awaited: on a resume the goal's agents start at the same time as it does.
       if (task.spec.budgetTokens !== undefined) task.guard = () => overspent(task)
-      // A pause that the last owner did not live to report is not one that a person has seen and lifted.
-      const runResumed = !met.has(task.id) && task.run.record.crashes === 0 && task.record.held === true
-      met.add(task.id)
+      // A resume lifts the goal's pause only if a person has seen it. After a crash, nobody may have.
+      const runResumed = !driven.has(task.id) && task.run.record.crashes === 0 && task.record.held === true
+      driven.add(task.id)
       return (await import('./driver.ts')).drive(task, services, runResumed)
     },
   }

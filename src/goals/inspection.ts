@@ -30,7 +30,7 @@ export async function inspect(task: GoalTask, services: Services, goal: Goal): P
     : goal
 
   const conclude = async (found: Inspection) => {
-    if (found.tree !== undefined) await files.keep(found.tree)
+    if (found.tree !== undefined) await files.pin(found.tree)
     const all = { claim, hint: evaluates ? hint : undefined, fingerprint: await snapshot, tampered, ...found }
     const next = record(task, { type: 'inspected', changedFiles: await changedFiles(), found: all })
     if (next.claim?.kind === 'complete' && next.phase === 'ready') sayRejected(task, next)

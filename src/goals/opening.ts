@@ -24,7 +24,7 @@ export async function start(task: GoalTask, services: Services): Promise<void> {
     })
     const tree = await files.snapshot()
     const byproducts = await files.changes(untouched, tree)
-    await files.keep(tree)
+    await files.pin(tree)
 
     for (const warning of warnings(task, checks)) task.say(warning, 'warning')
     const failing = checks.filter(({ passed }) => !passed).map(({ command }) => command)

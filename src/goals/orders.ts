@@ -1,4 +1,4 @@
-// Changing a goal from outside its driver. The caller has made sure of the right to.
+// Changing a goal from outside its driver. The caller has already checked that whoever asks has the right to.
 import { BatonError } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
 import type { TaskRecord } from '../kernel/task-state.ts'
@@ -15,7 +15,7 @@ export function goalUnder(run: Run, agent: string): TaskRecord | undefined {
   return goals.find(({ status }) => !hasEnded(status)) ?? goals.at(-1)
 }
 
-/** Applies a change once for each key. After a person's, the driver starts again from the new state. */
+/** Applies a change once for each key. After a person's change, the driver starts again from the new state. */
 export function submit(run: Run, id: string, change: Order | Report, key?: string): Promise<Goal> {
   return withGoal(run, id, (task) => {
     if (key && task.log.some((event) => event.type === 'goal.state' && event.key === key)) return goalOf(task)

@@ -6,7 +6,7 @@ import picomatch from 'picomatch'
 import { BatonError } from '../kernel/errors.ts'
 import type { Place } from '../workspace/types.ts'
 
-/** Tools write these whenever the tests run. A wildcard passes over them; a pattern that names one does not. */
+/** Tools write in these whenever the tests run, so they are protected only by a pattern that names them. */
 const CACHES = ['.git', 'node_modules', '.venv', '__pycache__', '.pytest_cache', '.DS_Store']
 
 export const literally = (file: string) => file.replace(/[\\*?[\]{}()!+@|]/g, '\\$&')

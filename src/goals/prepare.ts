@@ -63,7 +63,7 @@ function refuseSecondGoal({ id, run, record, children }: Task): void {
     throw new BatonError('exists', `There is a goal already (${other.id}). Edit it, or clear it to set another.`)
 }
 
-/** From the log, because a person may set a goal while the agent is taking no turn. */
+/** The conversation for the worker to fork. It is read from the log, since a person may set a goal between two turns. */
 async function historyOf(agent: AgentTask, services: Services): Promise<History | undefined> {
   const { providerName } = await chooseAgent(services, services.config.goalRoles?.worker?.agentType)
   if (providerName !== agent.spec.provider || !(await services.provider(providerName)).capabilities.fork)

@@ -34,7 +34,7 @@ async function survey(place: Place, patterns: string[]): Promise<Survey> {
   return found
 }
 
-/** Settles what is protected, by watching the first run of the checks. Throws if no run could leave that alone. */
+/** Settles what is protected, by watching the first run of the checks. Throws if every run changes one of the files. */
 export async function protect(task: GoalTask, services: Services, runChecks: () => Promise<void>): Promise<Protection> {
   const place = services.workspace.at(task.scope)
   const before = await survey(place, task.spec.protect)
@@ -63,7 +63,7 @@ export async function protect(task: GoalTask, services: Services, runChecks: () 
   return { patterns, hashes: Object.fromEntries(hashes), made: [...after.keys()].filter((file) => !before.has(file)) }
 }
 
-/** What git ignores and the checks have just written in, if it is only a wildcard that reaches there. */
+/** The ignored files and folders in which the checks have just written a match, unless a pattern starts there. */
 async function buildOutput(task: GoalTask, services: Services, before: Survey): Promise<string[]> {
   const place = services.workspace.at(task.scope)
   const written = [...(await survey(place, task.spec.protect))]

@@ -2,17 +2,17 @@
 import type { Event, EventType } from '../kernel/events.ts'
 import type { Run } from '../kernel/run.ts'
 import { Task } from '../kernel/task.ts'
-import type { Change as FileChange } from '../workspace/git/index.ts'
-import { apply, type Change } from './changes.ts'
+import type { Change } from '../workspace/git/index.ts'
+import { apply, type GoalChange } from './changes.ts'
 import { type CheckResult, type GoalFact, type Spend, spendByRole } from './facts.ts'
 import type { GoalSpec, GoalTask } from './spec.ts'
 import { admit, findingsOf, firstGoal, type Goal } from './state.ts'
 
 export interface Protection {
-  /** The goal's own, and an exception for each folder of build output. */
+  /** The goal's patterns, and an exception for each folder of build output. */
   patterns: string[]
   hashes: Record<string, string>
-  /** Files that match, and that the checks made. They are the checks' own to write again. */
+  /** Files that match, and that the first run of the checks made. Later runs may write them again. */
   made: string[]
 }
 
@@ -21,7 +21,7 @@ interface Baseline {
   tree: string
   protection: Protection
   /** The files that the checks added or changed. */
-  byproducts: FileChange[]
+  byproducts: Change[]
   /** The checks that failed. */
   failing: string[]
 }
@@ -29,7 +29,7 @@ interface Baseline {
 declare module '../kernel/events.ts' {
   interface EventTypes {
     /** A whole snapshot. `key` names the tool call that asked for it, so that the call is safe to repeat. */
-    'goal.state': { goal: Goal; cause: Change['type']; key?: string }
+    'goal.state': { goal: Goal; cause: GoalChange['type']; key?: string }
     'goal.baseline': Baseline
     /** A run of the checks, with their output. */
     'goal.checked': { checks: CheckResult[] }
@@ -58,7 +58,7 @@ export function validate(task: GoalTask): void {
 }
 
 /** Writes a change, or throws if it is refused. While a goal is paused, nothing under it works. */
-export function record(task: GoalTask, change: Change, key?: string): Goal {
+export function record(task: GoalTask, change: GoalChange, key?: string): Goal {
   task.signal.throwIfAborted()
   const goal = apply(goalOf(task), change, task.spec)
   task.write({ type: 'goal.state', goal, cause: change.type, key })

@@ -27,7 +27,7 @@ const ROLES: Record<GoalRole, AgentRequest> = {
   summariser: { ...LISTENS, guides: false },
 }
 
-/** With no `task`, it only tries whether the role can be filled. */
+/** The agent for a role. Without `task` the call serves only to find out whether the role can be filled. */
 export async function prepareRole(
   services: Services,
   role: GoalRole,
@@ -95,7 +95,7 @@ export async function consult(
         spawnAgent(task, key, await prepareRole(services, role, await request(key), task), { voice: 'goal' })
       const id = task.child(key)?.id ?? (stint === resumes ? await start() : undefined)
       if (!id) break
-      // Its first ending: whatever it is told afterwards changes nothing.
+      // Only the helper's first ending counts, so no later message to it can change the answer.
       const { outcome } = await task.wait(id, 0)
       if (outcome.status === 'completed') return { task: id, value: outcome.value }
       why = `${id}: ${outcome.reason.message}`
@@ -105,7 +105,7 @@ export async function consult(
   throw new Breakdown(`The ${role} gave no answer (${why})`)
 }
 
-/** The same for a role that the goal can do without: whatever goes wrong, the answer is only missing. */
+/** Consults a role that the goal can do without. If anything goes wrong there is a warning, and no answer. */
 export async function consultIfPossible(
   task: GoalTask,
   services: Services,

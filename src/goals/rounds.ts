@@ -15,7 +15,7 @@ import type { GoalTask } from './spec.ts'
 import type { Goal } from './state.ts'
 import { halt, stopFor } from './stops.ts'
 
-/** These end a round like any answer. */
+/** A worker that fails with one of these codes has not broken down: its round simply ends. */
 const RAN_OUT = ['step-limit', 'output-limit']
 
 export const workerOf = (task: GoalTask, { round }: Goal): TaskRecord | undefined => round && task.child(round.worker)
@@ -76,7 +76,7 @@ export async function work(task: GoalTask, services: Services, goal: Goal): Prom
   if (!round) throw new Error('No round has begun.')
   const known = task.child(round.worker)
   const text = roundPrompt(task, goal, { isFirst: !known, originals: whereOriginalsAre(task, services) })
-  // Its key makes it safe to send again, and its data is the revision that a claim carries.
+  // The letter's key makes it safe to send again, and its data is the revision that a claim carries.
   const letter: Letter = { text, delivery: 'turn', key: `round@${round.revision}`, data: round.revision }
   const worker = known?.id ?? (await hire(task, services, round.worker, letter))
   keepInMemory(task, worker)
@@ -129,7 +129,7 @@ async function attend(task: GoalTask, worker: string): Promise<Ending> {
   }
 }
 
-/** An interruption restarts the driver, which finds it in the log. */
+/** Ends the worker's turn if the goal was interrupted during it. An interruption restarts the driver, so it comes here. */
 async function passOnInterruption(task: GoalTask, worker: string): Promise<void> {
   const interruption = latest(task, 'interrupted')
   if (!interruption || interruption.seq < task.run.tree.get(worker).openedSeq) return

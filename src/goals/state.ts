@@ -12,9 +12,11 @@ export interface Claim {
 /** What the stops count. A person's resume or edit sets them all to zero. */
 export interface Counts {
   rejections: number
-  /** Each of these is of rounds, or of panels, in a row. */
+  /** Rounds in a row that made no progress. */
   idle: number
+  /** Rounds in a row in which the worker claimed a blocker. */
   blocked: number
+  /** Panels in a row that could not tell. */
   unverifiable: number
 }
 
@@ -35,7 +37,7 @@ export interface Goal {
   lastRound: number
   /** The latest round: the revision that a claim must carry, and the key of its worker. */
   round?: { revision: number; worker: string }
-  /** That round has changed the workspace or the findings. */
+  /** Whether the latest round has changed the workspace or the findings. */
   moved: boolean
   /** The snapshot of the workspace as Baton last left it. */
   fingerprint?: string
@@ -120,7 +122,7 @@ export function isProven({ claim, tree, tampered, drifted, checks, verdicts }: G
   )
 }
 
-/** Of a proven goal: whether there was any check or verifier to pass. */
+/** Whether a proven goal had any check or verifier to pass. */
 export const isVerified = ({ checks, verdicts }: Goal): boolean => checks.length + verdicts.length > 0
 
 /** The first verifier must pass, and then more than half of the rest. */
@@ -137,7 +139,7 @@ export const howItEnded = ({ timedOut, exitCode }: CheckResult): string =>
 
 /** What stands between the work and completion. It leaves out a check's output, which timings change on every run. */
 export function findingsOf({ tampered, checks, drifted, objections }: Goal): string[] {
-  // While a protected file is changed the checks are not run, so their last result is not news.
+  // While a protected file is changed the checks are not run, so their last result is out of date.
   const failed = tampered.length ? [] : checks.filter(({ passed }) => !passed)
   return [
     ...tampered.map((change) => `A protected file was ${change}`),

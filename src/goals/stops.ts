@@ -50,7 +50,10 @@ export function halt(task: GoalTask, { code, what, abandon }: Stop): void {
   record(task, { type: 'halted', reason: pauseOf(task.run, task.id, code, what), abandon })
 }
 
-/** Returns if the pause is lifted. In a chat that comes as an order, which restarts the driver. */
+/**
+ * Returns only if the goal is not paused, or a resume of its run lifts the pause. In a chat the goal waits here until a
+ * person's order restarts the driver, or the chat ends. Otherwise it pauses the run.
+ */
 export async function stayPaused(task: GoalTask, { pause, revision }: Goal, runResumed: boolean): Promise<void> {
   const { run } = task
   if (!pause) return
@@ -67,7 +70,7 @@ export async function stayPaused(task: GoalTask, { pause, revision }: Goal, runR
   const message = pause.message.endsWith(IN_CHAT)
     ? pause.message.slice(0, -IN_CHAT.length) + inShell(run)
     : pause.message
-  // Never at once: what the rest of the run has in flight is kept.
+  // Not `now`, so that the replies that the rest of the run has in flight are awaited and kept.
   run.pause({ ...pause, message }, { now: false })
   task.attempt.check()
 }

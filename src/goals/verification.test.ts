@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { needsSandbox } from '../../test/workspace.ts'
 import { range, temporaryFolder } from '../../test/world.ts'
+import { trees } from '../agent/isolation.cases.ts'
 import { httpError, toolCall } from '../testing/index.ts'
 import {
   bash,
@@ -69,6 +70,20 @@ test('a verifier that breaks is retried and then pauses the goal; the resume pay
   w.model.script = cast({})
   expect((await w.resume('g')).result).toMatchObject({ rounds: 1, verified: true })
   expect(w.asked('verifier')).toHaveLength(5)
+})
+
+test('a verifier whose copy is lost goes on in a new one, and no copy outlasts its verifier', async () => {
+  const look = toolCall('read', { path: 'sum.sh' })
+  const w = await goalWorld({ verifier: ({ step }) => (step ? httpError(401) : look) })
+  expect((await w.goal()).reason.code).toBe('infra')
+  const [copy] = trees(w, 'g')
+  fs.rmSync(copy, { recursive: true })
+  w.model.script = cast({
+    verifier: ({ step, latest }) => (step < 2 ? look : verdict(latest.includes('+') ? 'pass' : 'fail')),
+  })
+  expect((await w.resume('g')).result).toMatchObject({ rounds: 1, verified: true })
+  expect(w.asked('verifier').map(({ step }) => step)).toEqual([0, 1, 1, 2])
+  expect(trees(w, 'g')).toEqual([])
 })
 
 test('a planner that breaks pauses the goal before any work', async () => {

@@ -11,11 +11,13 @@ import { runOf } from './inspect.ts'
 import { type RunFiles, runFiles } from './run-files.ts'
 import type { Applied, TaskDiff } from './worktrees.ts'
 
+const NAMED_TASKS = 30
+
 type Isolated = TaskRecord & { facts: { worktree: Worktree } }
 
 const isIsolated = (task: TaskRecord): task is Isolated => task.facts.worktree !== undefined
 
-/** The task, and the worktrees from it down. One that was started from another is that one's to apply. */
+/** The task, and the worktrees from it down, less those started from another worktree, whose agent applies them. */
 async function find(context: Context, id: string) {
   const files = await runFiles(context, runOf(id))
   const task = files.tasks.get(id)
@@ -26,12 +28,8 @@ async function find(context: Context, id: string) {
   if (isolated.length) return { files, task, isolated }
   if (files.wasQueued && task.parent === null)
     throw new BatonError('not-found', `\`baton gc\` has removed what ${id} changed on the workers.`)
-  const others = all.length
-    ? ` These have one: ${all
-        .slice(0, 30)
-        .map((each) => each.id)
-        .join(', ')}.`
-    : ''
+  const named = all.slice(0, NAMED_TASKS).map((each) => each.id)
+  const others = named.length ? ` These have one: ${named.join(', ')}.` : ''
   throw new BatonError(
     'invalid',
     `${id} has no worktree of its own: whatever it changed, it changed in place.${others}`,

@@ -5,7 +5,7 @@ import { BatonError } from '../kernel/errors.ts'
 import { hasEnded } from '../kernel/values.ts'
 import { removeAll } from '../workspace/git/checkout.ts'
 import { pinnedNames, refOf, unpin } from '../workspace/git/history.ts'
-import { runMark, scratchFolder } from '../workspace/git/shadow.ts'
+import { runMark, scratchFolder } from '../workspace/git/own-files.ts'
 import { isWorktreeName, removeWorktree } from '../workspace/git/worktree.ts'
 import { entryAt, namesIn } from '../workspace/paths.ts'
 import { createSite } from '../workspace/site.ts'
@@ -51,7 +51,7 @@ async function collectRun(sweep: Sweep, run: string, mayBeRetried: boolean): Pro
   const store = await context.store()
   const { settings } = (await findRun(store, run)).record
   const { trees, output } = createSite({ settings, run, home: context.home, env: context.env })
-  const mark = runMark(context.home, settings.cwd, run)
+  const mark = runMark({ home: context.home, run, workspace: { root: settings.cwd } })
   const cluster = await clusterPart(context)
   // Only the workspace can tell whether the files in the database have been applied.
   const isAway = (discard || entryAt(settings.cwd)) && (await cluster?.hasFilesAway(context, run, settings))
@@ -126,6 +126,6 @@ async function collectRefs({ dryRun, discard, report }: Sweep, files: RunFiles, 
   if (dryRun) return
   await unpin(shadow, [...spent])
   await removeAll(scratchFolder(shadow))
-  // Nobody else looks after Baton's own objects. Git spares the recent ones, which a live run may not have pinned.
+  // Outside git, no `git gc` ever runs on the objects. Recent ones stay, since a live run may not have pinned them.
   if (!shadow.repository) await shadow.git.text(['prune', '--expire=2.weeks.ago'])
 }

@@ -82,7 +82,10 @@ export function applyDelivery(git: Git, delivery: Delivery, caller?: Place): Pro
   return folder.alone((snapshot) => withLock(lock, () => apply(snapshot))).then(withoutRaw)
 }
 
-/** After a crash the files tell whether they were written. If only some were, merging again writes the rest. */
+/**
+ * The commit up to which the folder has the changes. After a crash in the middle of a merge, the files tell whether they
+ * were all written. If only some were, merging again writes the rest.
+ */
 async function appliedSoFar(shadow: Shadow, { applied, begun }: Receipt, now: string): Promise<string> {
   if (!begun || !(await lookUp(shadow, begun.after, 'tree'))) return applied
   const differing = new Set((await changesBetween(shadow, begun.after, now)).map(({ raw }) => raw))

@@ -33,6 +33,8 @@ const KEPT = /^GIT_(EXEC_PATH|CEILING_DIRECTORIES|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM
 const FOR_BASH = /^(SHELLOPTS$|BASH_FUNC_|TMOUT$)/
 
 const COMPLAINT_CHARS = 1000
+/** A newer git warns of the setting that Baton passes for older ones, which is never why a command failed. */
+const DEPRECATION = /^warning: core.fsyncObjectFiles is deprecated.*\n/gm
 
 /** The `git` program, with a folder and an environment. */
 export class GitCommand {
@@ -69,7 +71,7 @@ export class GitCommand {
     const exit = await launcher({ ...rest, argv, input, maxBytes }).catch((error) => fail(messageOf(error)))
     if (exit.status === 0 || exit.stdout.length > maxBytes) return exit.stdout
     const ending = exit.status === undefined ? 'it was stopped' : `it ended with status ${exit.status}`
-    return fail(exit.stderr.slice(-COMPLAINT_CHARS).trim() || ending)
+    return fail(exit.stderr.replace(DEPRECATION, '').slice(-COMPLAINT_CHARS).trim() || ending)
   }
 
   async text(args: string[], input?: string): Promise<string> {

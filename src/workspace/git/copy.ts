@@ -6,7 +6,8 @@ import { checkOut, removeFolder } from './checkout.ts'
 import { pathText } from './command.ts'
 import type { Folder } from './folder.ts'
 import { commitOnHead } from './history.ts'
-import { formatOf, layOut, type Shadow } from './shadow.ts'
+import { configText, layOut } from './own-files.ts'
+import type { Shadow } from './shadow.ts'
 import { excluding } from './staging.ts'
 
 /** What a folder's snapshot leaves out. A folder that is left out whole is one path, which ends in a slash. */
@@ -37,7 +38,7 @@ async function borrowHistory(shadow: Shadow, snapshot: string, copy: string): Pr
   const shallow = textAt(path.join(repository.common, 'shallow'))
   const own = path.join(copy, '.git')
   const borrowed = { 'objects/info/alternates': `${objects}\n`, ...(shallow && { shallow }) }
-  layOut(own, { HEAD: `${commit}\n`, config: formatOf(repository), ...borrowed })
+  layOut(own, { HEAD: `${commit}\n`, config: configText(shadow.idLength), ...borrowed })
   return own
 }
 
@@ -81,7 +82,7 @@ class Copier {
     fs.symlinkSync(wanted, link)
   }
 
-  /** The snapshot may be older than the original, and have a file or a link where that now has a folder. */
+  /** Makes the folders above a file, and tells whether its place is free. An older snapshot may have a file there. */
   #makeRoom(file: string): boolean {
     let at = this.#to
     for (const name of file.split('/')) {

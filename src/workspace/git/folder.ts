@@ -5,7 +5,8 @@ import { entryAt, orNothing } from '../paths.ts'
 import type { GitCommand, RawPath } from './command.ts'
 import { adoptIgnores } from './ignores.ts'
 import { queue } from './locks.ts'
-import { DURABLE, gitOn, type Shadow, scratchPath } from './shadow.ts'
+import { scratchPath } from './own-files.ts'
+import { DURABLE, gitOn, looseObject, type Shadow } from './shadow.ts'
 import { Staging, statAt } from './staging.ts'
 import { checkoutIndex, settleIgnored } from './tracked.ts'
 
@@ -81,8 +82,7 @@ export class Folder {
     const git = gitOn(this.#shadow, this.path, draft)
     orNothing(() => fs.linkSync(this.index, draft))
     try {
-      // A worktree's folder is deleted once it has been saved, so its snapshot must be on the disk by then.
-      const result = await work(this.path === this.#shadow.workspace.root ? git : git.with({ config: DURABLE }), draft)
+      const result = await work(this.#isFlushedLater ? git : git.with({ config: DURABLE }), draft)
       fs.renameSync(draft, this.index)
       return result
     } finally {
@@ -91,15 +91,27 @@ export class Folder {
     }
   }
 
+  /**
+   * A worktree's folder is deleted once it has been saved, so git flushes its snapshots as it writes them. It flushes the
+   * first of the workspace too, which may have many new objects, and `flush.ts` takes care of the later ones.
+   */
+  get #isFlushedLater(): boolean {
+    return this.path === this.#shadow.workspace.root && this.#shadow.flushed !== undefined
+  }
+
   async #take(onRead?: () => void): Promise<string> {
     for (let attempt = 1; ; attempt++) {
       let mayReadAgain = attempt < ATTEMPTS
       const release = () => {
-        mayReadAgain &&= !onRead
-        onRead?.()
+        if (!onRead) return
+        // The caller may now change the files, so reading them again could give another snapshot than it captured.
+        mayReadAgain = false
+        onRead()
       }
       try {
-        return await this.withIndex((git, index) => this.#update(git, index, release))
+        const snapshot = await this.withIndex((git, index) => this.#update(git, index, release))
+        this.#shadow.flushed ??= snapshot
+        return snapshot
       } catch (error) {
         if (/open\(".*"\): Permission denied/.test(messageOf(error)))
           throw new BatonError('unavailable', `Make this file readable, or add it to .gitignore. ${messageOf(error)}`)
@@ -135,8 +147,7 @@ export class Folder {
 
   /** Changes when another process writes the index, or `git gc` may have taken the tree. */
   #storage(index: string, tree: string): string {
-    const { objects } = this.#shadow
-    const isLoose = fs.existsSync(path.join(objects, tree.slice(0, 2), tree.slice(2)))
-    return `${version(entryAt(index))} ${isLoose || version(entryAt(path.join(objects, 'pack')))}`
+    const isLoose = fs.existsSync(looseObject(this.#shadow, tree))
+    return `${version(entryAt(index))} ${isLoose || version(entryAt(path.join(this.#shadow.objects, 'pack')))}`
   }
 }

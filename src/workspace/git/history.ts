@@ -2,6 +2,7 @@
 import path from 'node:path'
 import { BatonError } from '../../kernel/errors.ts'
 import { pathText, type RawPath } from './command.ts'
+import { flushSnapshot } from './flush.ts'
 import { DURABLE, type Shadow } from './shadow.ts'
 
 export interface Change {
@@ -38,7 +39,7 @@ export async function changesBetween({ git }: Shadow, from: string, to: string):
   })
 }
 
-/** Longer than `maxBytes` if there was more. */
+/** A patch, which is longer than `maxBytes` if it was cut short. */
 export function patchBetween(
   { git, settings, repository, workspace }: Shadow,
   from: string,
@@ -49,7 +50,7 @@ export function patchBetween(
   const form = stat ? '--stat=120' : binary ? '--binary' : '--patch'
   const literal = git.with({ env: { GIT_LITERAL_PATHSPECS: '1' } })
   const below = binary && repository && path.relative(repository.top, workspace.root)
-  // The lines that name a renamed file take no prefix.
+  // Git puts no prefix on the lines that name a renamed file, so with a prefix renames are not looked for.
   const naming = below ? [`--src-prefix=a/${below}/`, `--dst-prefix=b/${below}/`] : ['-M']
   return literal.bytes(['diff-tree', '-r', ...naming, form, '--end-of-options', from, to, '--', ...paths], { maxBytes })
 }
@@ -95,11 +96,11 @@ export async function commitOver(shadow: Shadow, tree: string, parents: string[]
 
 /** A commit of a snapshot on top of what its folder has checked out: the workspace, or the worktree of this name. */
 export async function commitOnHead(shadow: Shadow, snapshot: string, worktree?: string): Promise<string> {
-  const head = await headOf(shadow, worktree)
+  const [head] = await Promise.all([headOf(shadow, worktree), flushSnapshot(shadow, snapshot)])
   return commitOver(shadow, snapshot, head ? [head] : [], 'Uncommitted changes')
 }
 
-/** The commit that a folder has checked out, if its snapshots cover what that commit does. */
+/** The commit that a folder has checked out. A workspace below the repository's top has none: it holds only a part. */
 export async function headOf(shadow: Shadow, worktree?: string): Promise<string | undefined> {
   if (worktree) return lookUp(shadow, `worktrees/${worktree}/HEAD`, 'commit')
   return shadow.repository?.top === shadow.workspace.root ? lookUp(shadow, 'HEAD', 'commit') : undefined
@@ -112,6 +113,14 @@ export async function setRef(shadow: Shadow, name: string, commit: string): Prom
   await shadow.onRef?.(name, commit)
   await shadow.refs.text(['update-ref', '--no-deref', refOf(shadow, name), commit])
   return refOf(shadow, name)
+}
+
+export async function pin(shadow: Shadow, name: string, snapshot: string): Promise<string> {
+  const [commit] = await Promise.all([
+    commitOf(shadow, snapshot, [], `Snapshot ${name}`),
+    flushSnapshot(shadow, snapshot),
+  ])
+  return setRef(shadow, name, commit)
 }
 
 /** The names of the run's refs. */

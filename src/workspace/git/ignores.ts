@@ -1,6 +1,7 @@
 import path from 'node:path'
 import { textAt, upFrom } from '../paths.ts'
-import { keep, type Shadow } from './shadow.ts'
+import { ensureFile } from './own-files.ts'
+import type { Shadow } from './shadow.ts'
 
 /** What nobody means to keep, for a folder that is not in git. Its own `.gitignore` files add to it or overrule it. */
 const USUAL = [
@@ -11,7 +12,7 @@ const USUAL = [
 /** Puts the ignore rules from outside the workspace, as they now are, in force in the shadow, and gives them. */
 export async function adoptIgnores(shadow: Shadow): Promise<string> {
   const rules = await outerIgnores(shadow)
-  keep(path.join(shadow.folder, 'info', 'exclude'), rules)
+  ensureFile(path.join(shadow.folder, 'info', 'exclude'), rules)
   return rules
 }
 

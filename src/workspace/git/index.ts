@@ -2,24 +2,15 @@
 //
 // A snapshot is a git tree that holds a folder's files byte for byte: those that are tracked, and those that nothing
 // ignores, with submodules and nested repositories as ordinary folders. Baton runs git outside the sandbox on files that
-// agents control, so whatever looks at files runs in a git folder of Baton's own (`shadow.ts`), which has no hook, filter
-// or helper and reads no other config. It shares only the repository's objects.
+// agents control, so whatever looks at files runs in a shadow repository of Baton's own (`shadow.ts`), which has no hook,
+// filter or helper and reads no other config. It shares only the user's repository's objects.
 
 import { oncePer } from '../once.ts'
 import type { Workspace } from '../types.ts'
 import { removeFolder } from './checkout.ts'
 import { ignoredIn, makeCopy } from './copy.ts'
 import { Folder } from './folder.ts'
-import {
-  type Change,
-  changesBetween,
-  commitOf,
-  type DiffOptions,
-  patchBetween,
-  setRef,
-  treeAt,
-  withoutRaw,
-} from './history.ts'
+import { type Change, changesBetween, type DiffOptions, patchBetween, pin, treeAt, withoutRaw } from './history.ts'
 import { type GitOptions, openShadow, type Shadow } from './shadow.ts'
 
 export type { Change }
@@ -74,7 +65,7 @@ function gitOf(shadow: Shadow): Git {
       const patch = await patchBetween(shadow, from, to, options)
       return patch.length > maxBytes ? `${patch.toString('utf8', 0, maxBytes)}\n[The diff is cut here.]\n` : `${patch}`
     },
-    pin: async (name, snapshot) => setRef(shadow, name, await commitOf(shadow, snapshot, [], `Snapshot ${name}`)),
+    pin: (name, snapshot) => pin(shadow, name, snapshot),
     ignored: (root) => ignoredIn(shadow, folder(root)),
     makeCopy: (name, snapshot, root) => makeCopy(shadow, snapshot, folder(workspace.treePath(name)), folder(root)),
     removeCopy: (name) => removeFolder(folder(workspace.treePath(name))),

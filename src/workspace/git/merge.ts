@@ -1,7 +1,8 @@
 import fs from 'node:fs'
 import { removeAll } from './checkout.ts'
 import { pathText } from './command.ts'
-import { gitOn, type Shadow, scratchPath } from './shadow.ts'
+import { scratchPath } from './own-files.ts'
+import { gitOn, type Shadow } from './shadow.ts'
 
 export type Merge = { tree: string } | { conflicts: string[] }
 

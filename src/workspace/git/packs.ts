@@ -4,7 +4,8 @@ import { checkOut } from './checkout.ts'
 import { refOf } from './history.ts'
 import { adoptIgnores } from './ignores.ts'
 import type { Git } from './index.ts'
-import { gitOn, keep, layOut, type Shadow, scratchPath } from './shadow.ts'
+import { configText, ensureFile, IDENTITY, layOut, scratchPath } from './own-files.ts'
+import { gitOn, type Shadow } from './shadow.ts'
 import { excluding, statAt } from './staging.ts'
 
 /** Commits, by their names under the run's refs. */
@@ -23,7 +24,7 @@ export async function survey(shadow: Shadow): Promise<{ bytes: number; ignores: 
   return { bytes: files.reduce((sum, raw) => sum + (statAt(root, raw)?.size ?? 0), 0), ignores }
 }
 
-/** A commit of the workspace over one of its last committed files. They have no history, so they are whole anywhere. */
+/** A commit of the workspace, whose parent has the files of `HEAD` and no history, so that the two travel alone. */
 export async function commitWorkspace(git: Git): Promise<string> {
   const { shadow } = git
   // In these clones a commit's files may be far more than the workspace, or not on this machine at all.
@@ -39,7 +40,7 @@ export async function commitWorkspace(git: Git): Promise<string> {
   return undated.text(['commit-tree', files, '-p', head], 'The workspace')
 }
 
-/** What `commits` need and `known` lack, for whoever has those. Longer than `maxBytes` if there was more. */
+/** A pack of `commits`, for a machine that already has `known`. It is longer than `maxBytes` if it was cut short. */
 export function pack({ git }: Shadow, commits: string[], known: string[], maxBytes: number): Promise<Buffer> {
   const input = Buffer.from([...commits, ...known.map((commit) => `^${commit}`), ''].join('\n'))
   // `--shallow` has it compare with known commits that are no ancestors.
@@ -69,15 +70,11 @@ export async function writeRefs(shadow: Shadow, refs: Refs): Promise<void> {
 
 /** Makes an empty repository for commits with ids like this one. Only `ignores` and its own files say what it ignores. */
 export function createRepository(root: string, commit: string, ignores: string): void {
-  const config = [
-    ...['[extensions]', `objectFormat = ${commit.length === 64 ? 'sha256' : 'sha1'}`],
-    ...['[core]', 'repositoryFormatVersion = 1', 'excludesFile = /dev/null'],
-    ...['[user]', 'name = Baton', 'email = baton@localhost', ''],
-  ].join('\n')
+  const config = configText(commit.length, ['excludesFile = /dev/null', ...IDENTITY])
   layOut(path.join(root, '.git'), { HEAD: `ref: ${BRANCH}\n`, config, 'info/exclude': ignores })
 }
 
-/** Gives that repository a commit's files, with its parent checked out and the difference staged. */
+/** Gives a new repository a commit's files, with its parent checked out and the difference staged. */
 export async function fillRepository(git: Git, commit: string): Promise<{ files?: string; head?: string }> {
   const own = path.join(git.shadow.workspace.root, '.git')
   const [described] = await Promise.all([
@@ -85,6 +82,6 @@ export async function fillRepository(git: Git, commit: string): Promise<{ files?
     checkOut(git.folder(), commit, own),
   ])
   const [files, head] = described.trim().split(' ')
-  if (head) keep(path.join(own, BRANCH), `${head}\n`)
+  if (head) ensureFile(path.join(own, BRANCH), `${head}\n`)
   return { files, head }
 }

@@ -2,17 +2,17 @@
 import path from 'node:path'
 import { textAt } from '../paths.ts'
 import type { Delivery } from './apply.ts'
-import { folderFor, keep, type RunInWorkspace } from './shadow.ts'
+import { ensureFile, folderFor, type RunInWorkspace } from './own-files.ts'
 
 export interface Receipt {
   /** The commit up to which the changes are in the folder. */
   applied: string
-  /** Written before the files are. */
+  /** A merge that is being written: up to which commit, and the folder's snapshots before and after it. */
   begun?: { to: string; before: string; after: string }
 }
 
-const fileOf = ({ home, run, workspace }: RunInWorkspace, { key, into = 'workspace' }: Delivery) =>
-  path.join(folderFor(home, workspace.root), 'applied', run, `${key}@${into}`)
+const fileOf = (where: RunInWorkspace, { key, into = 'workspace' }: Delivery) =>
+  path.join(folderFor(where), 'applied', where.run, `${key}@${into}`)
 
 export function readReceipt(where: RunInWorkspace, delivery: Delivery): Receipt {
   const text = textAt(fileOf(where, delivery))
@@ -20,4 +20,4 @@ export function readReceipt(where: RunInWorkspace, delivery: Delivery): Receipt 
 }
 
 export const writeReceipt = (where: RunInWorkspace, delivery: Delivery, receipt: Receipt): void =>
-  keep(fileOf(where, delivery), JSON.stringify(receipt), { flush: true })
+  ensureFile(fileOf(where, delivery), JSON.stringify(receipt), { flush: true })

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { range } from '../../../test/world.ts'
 import { project } from './folder.cases.ts'
 import { addWorktree, startingPoint } from './worktree.ts'
@@ -148,6 +148,33 @@ describe('a snapshot', () => {
     p.git('gc', '-q', '--prune=now')
     expect([ref, p.git('show', `${ref}:a`)]).toEqual(['refs/baton/r/start', 'pinned'])
     expect(p.git('show', `${await git.snapshot()}:a`)).toBe('loose')
+  })
+
+  test.each([
+    ['is pinned', async (git) => git.pin('x', await git.snapshot())],
+    ['starts a worktree', startingPoint],
+  ])('has its new objects flushed to disk when it %s', async (_, keep) => {
+    const p = project({ 'd/a': 'old', same: 'same' })
+    const git = await p.open()
+    await git.snapshot()
+    const flushed = []
+    const { open } = fs.promises
+    const spy = vi.spyOn(fs.promises, 'open').mockImplementation(async (file) => {
+      const id = `${file}`.split('/').slice(-2).join('')
+      return Object.assign(await open(file), { sync: async () => flushed.push(id) })
+    })
+    onTestFinished(() => spy.mockRestore())
+    const idsIn = (kept, ...files) => files.map((file) => p.git('rev-parse', `${kept}:${file}`).trim()).sort()
+
+    p.write('d/a', 'new')
+    await git.snapshot()
+    const first = await keep(git)
+    expect(flushed.splice(0).sort()).toEqual(idsIn(first, '', 'd', 'd/a'))
+    // Git takes the snapshot with which the next would be compared.
+    p.sh('git update-ref -d refs/baton/r/x; git prune')
+    p.write('d/a', 'newer')
+    const second = await keep(git)
+    expect(flushed).toEqual(expect.arrayContaining(idsIn(second, '', 'd', 'd/a')))
   })
 
   test('is not misled by the variables of a git hook that started Baton', async () => {

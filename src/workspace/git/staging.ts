@@ -65,7 +65,8 @@ export class Staging {
       const paths = (await Promise.all(listings.map((args) => this.git.records(args)))).flat()
       const nested = paths.filter((raw) => raw.endsWith('/') && !this.nested.has(raw.slice(0, -1)))
       const folders = await this.stage(paths.filter((raw) => !raw.endsWith('/')))
-      // Git looks into a nested repository once the index has a path in it. The next listing finds this one missing.
+      // Git lists a nested repository's files only once the index has a path in it. So a made-up path is added, which
+      // the next listing finds missing and removes.
       await this.#setEntries(nested.map((raw) => `100644 ${'1'.repeat(this.#idLength)}\t${raw}.baton-entry`))
       for (const raw of nested) this.nested.add(raw.slice(0, -1))
       again = nested.length + folders > 0
@@ -108,7 +109,7 @@ export class Staging {
     await this.git.records(['update-index', '-z', ...args], records)
   }
 
-  /** A path that leads through a link is not in the folder. */
+  /** Gives a test of whether a path is in the folder, which it is not if it leads through a link. */
   #reachable(): (raw: RawPath) => boolean {
     const known = new Map<RawPath, boolean>()
     const isFolder = (raw: RawPath) => {

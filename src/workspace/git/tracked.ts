@@ -26,7 +26,7 @@ async function listed(shadow: Shadow, folder: string, args: string[]): Promise<R
     .catch(() => [])
 }
 
-/** Adds the ignored files that are tracked, drops those that are not, and gives the first. */
+/** Stages the ignored files that a checkout tracks, and gives their paths. Other ignored files leave the index. */
 export async function settleIgnored(shadow: Shadow, staging: Staging): Promise<RawPath[]> {
   const { git, folder, nested } = staging
   const [held, own] = await Promise.all([git.records(IGNORED), listed(shadow, folder, IGNORED)])

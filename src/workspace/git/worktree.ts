@@ -9,8 +9,9 @@ import type { Folder } from './folder.ts'
 import { commitOnHead, commitOver, headOf, lookUp, refOf, setRef } from './history.ts'
 import type { Git } from './index.ts'
 import { withLock } from './locks.ts'
+import { ensureFile } from './own-files.ts'
 import type { Repository } from './repository.ts'
-import { keep, type Shadow } from './shadow.ts'
+import type { Shadow } from './shadow.ts'
 import { statAt } from './staging.ts'
 
 const PREFIX = 'wt-'
@@ -67,8 +68,8 @@ export function relinkWorktree(git: Git, name: string): void {
   const folder = folderOf(git, name).path
   const entry = git.shadow.repository && entryOf(git.shadow, name)
   if (!entry || !fs.existsSync(entry) || !statAt(folder, '.git')?.isFile()) return
-  keep(path.join(folder, '.git'), `gitdir: ${entry}\n`)
-  keep(path.join(entry, 'gitdir'), `${path.join(folder, '.git')}\n`)
+  ensureFile(path.join(folder, '.git'), `gitdir: ${entry}\n`)
+  ensureFile(path.join(entry, 'gitdir'), `${path.join(folder, '.git')}\n`)
 }
 
 /** A commit of a worktree's files that descends from `tip`, and from whatever was committed in there. */

@@ -44,11 +44,11 @@ export async function rewrite(plan: Rewrite): Promise<void> {
     await undo(plan)
     throw new BatonError('unavailable', `The files could not be written, and are as they were. ${messageOf(error)}`)
   } finally {
-    for (const [at, { raw }] of changes.entries()) await settle(folder, raw, was[at])
+    for (const [at, { raw }] of changes.entries()) await finishFile(folder, raw, was[at])
   }
 }
 
-/** Git only warns of a file that it cannot delete. */
+/** Checked beforehand, because git only warns of a file that it cannot delete, and reports success. */
 function demandWritable(folder: string, raw: RawPath): void {
   const above = foldersAbove(raw).findLast((each) => statAt(folder, each)?.isDirectory()) ?? ''
   try {
@@ -77,8 +77,8 @@ async function undo({ git, folder, before, changes }: Rewrite): Promise<void> {
   })
 }
 
-/** Git makes each file anew, knows no permission but `x`, and flushes nothing. */
-async function settle(folder: string, raw: RawPath, was?: fs.Stats): Promise<void> {
+/** Gives a rewritten file its earlier permissions, of which git keeps only `x`, and flushes it, which git does not. */
+async function finishFile(folder: string, raw: RawPath, was?: fs.Stats): Promise<void> {
   const now = statAt(folder, raw)
   if (!now?.isFile() || (now.ino === was?.ino && now.ctimeMs === was.ctimeMs)) return
   const file = await fs.promises.open(onDisk(folder, raw))
