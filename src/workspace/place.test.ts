@@ -1,6 +1,9 @@
 import fs from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { sandboxTest, site } from '../../test/workspace.ts'
+import { until, world } from '../../test/world.ts'
+import { inherit } from '../kernel/scope.ts'
+import { toolCall } from '../testing/index.ts'
 import { sandboxState } from './index.ts'
 
 const denied = (flag) => expect.objectContaining({ code: 'denied', message: expect.stringContaining(flag) })
@@ -80,6 +83,11 @@ test("a scope narrows the run's mode and never widens it", () => {
   expect(() => narrowed.resolve('x', 'write')).toThrow(denied('this task is read-only'))
 })
 
+test("a child that asks for a wider mode than its parent's does not get it", () => {
+  const scope = inherit({ sandbox: 'read-only' }, { sandbox: 'workspace-write' })
+  expect(site().workspace.at(scope).mode).toBe('read-only')
+})
+
 test("the lists for another sandbox hold this place's rules", () => {
   const { place, root, home, at } = site({ files: { '.claude/x': '', '../user/.aws/credentials': '' } })
   const { temp, ...lists } = place.paths()
@@ -120,6 +128,15 @@ describe.runIf(process.platform === 'linux')('with no sandbox on the machine', (
     expect(s.read('made')).toBeUndefined()
     expect((await s.place.exec('echo approved', { unconfined: true })).output).toBe('approved\n')
     expect(await s.open({ sandbox: 'full-access' }).warnings()).toEqual([])
+  })
+
+  test("an agent's command waits for a person, and runs once approved", async () => {
+    const w = await world(({ step }) => (step ? 'Done.' : toolCall('bash', { command: 'echo x > made' })))
+    const { done } = w.spawn(['run', 'Go.', '--id', 'r', '--approvals', 'wait'], { env: { PATH: '/nowhere' } })
+    await until(async () => (await w.baton.summary('r').catch(() => undefined))?.status === 'waiting')
+    expect(w.read('made')).toBeUndefined()
+    await w.cli('approve', 'r')
+    expect([(await done).code, w.read('made')]).toEqual([0, 'x\n'])
   })
 
   test('a bubblewrap that is installed and fails counts as none', async () => {

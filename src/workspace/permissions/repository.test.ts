@@ -107,6 +107,13 @@ sandboxTest('a hooks folder that is a link still leads to the same hooks after a
   expect(fs.readlinkSync(`${s.root}/.git/hooks`), "the user's own change").toBe('../real/hooks')
 })
 
+sandboxTest("another worktree's records cannot be changed", async () => {
+  const s = site()
+  s.git('worktree', 'add', '-q', s.at('linked'))
+  await s.sh('echo elsewhere > .git/worktrees/linked/commondir')
+  expect(s.read('.git/worktrees/linked/commondir')).toBe('../..\n')
+})
+
 sandboxTest('a missing hooks folder cannot be filled', async () => {
   const s = site()
   fs.rmSync(`${s.root}/.git/hooks`, { recursive: true })

@@ -68,6 +68,13 @@ describe.each([
     expect([(await running).exitCode, sleep.alive()]).toEqual([0, 0])
   })
 
+  test('what a command leaves running gets SIGTERM first', async () => {
+    const s = site({ sandbox, limits: { stopGraceMs: 30_000 } })
+    const lingering = `(trap 'echo tidy > log; exit' TERM; touch ready; while :; do sleep 0.02; done) &`
+    await s.sh(`${lingering} until [ -e ready ]; do sleep 0.02; done`)
+    expect(s.read('log')).toBe('tidy\n')
+  })
+
   test("a program's stop ends its descendants in other sessions, even with a cleared environment", async () => {
     const sleep = uniqueSleep()
     const script = `child_process.spawn('/bin/sh', ['-c', 'exec ${sleep.command}'], { detached: true, env: {} })`

@@ -90,6 +90,16 @@ sandboxTest("the temporary folder is shared by a run's commands and file tools, 
   expect(fs.existsSync(path.dirname(temp))).toBe(false)
 })
 
+sandboxTest("a private file is out of commands' and file tools' reach, wherever TMPDIR is", async () => {
+  const s = site({ files: { 'temp/a': '' } })
+  s.env.TMPDIR = `${s.root}/temp`
+  const workspace = s.open()
+  const file = workspace.privatePath('settings')
+  s.write(file, 'SECRET')
+  expect((await workspace.at({}).exec(`cat '${file}'`)).output).not.toContain('SECRET')
+  expect(() => workspace.at({}).resolve(file, 'read')).toThrow('hides it')
+})
+
 sandboxTest("caches have a writable home that keeps the user's settings and leaves their files alone", async () => {
   const s = site({ files: { '../user/.npm/old': '', '../user/.cache/browsers/one': 'installed\n' } })
   const fill = 'mkdir -p ~/.npm ~/.cache/pip ~/.new && touch ~/.npm/a ~/.cache/pip/a'
@@ -110,6 +120,18 @@ onLinux('under bubblewrap', () => {
     if (!hosts.startsWith('/tmp/')) return
     expect(await s.sh(`cat ${hosts}`)).toContain(`${hosts} is hidden`)
     expect(() => s.place.resolve(hosts, 'read')).toThrow('--sandbox full-access')
+  })
+
+  sandboxTest('/run is empty, and a write in a hidden folder fails and is not lost in silence', async () => {
+    const s = site({ files: { '../user/.ssh/id': '' } })
+    expect(await s.sh('ls -A /run')).toBe('')
+    expect(await s.sh('echo x > ~/.ssh/new')).toContain('Read-only file system')
+  })
+
+  sandboxTest('a command has no right to change mounts, even as root', async () => {
+    const CAP_SYS_ADMIN = 1n << 21n
+    const [, permitted] = /CapPrm:\s*(\w+)/.exec(await site().sh('cat /proc/self/status'))
+    expect(BigInt(`0x${permitted}`) & CAP_SYS_ADMIN).toBe(0n)
   })
 
   sandboxTest("the host's network is out of reach without --network", async () => {
