@@ -13,7 +13,7 @@ export interface Machine extends Pick<Settings, 'sandbox' | 'network' | 'model' 
   agents: string[]
 }
 
-/** With these a vendor's program or a command could write to the database. No run anywhere gets its URL. */
+/** A command or a vendor's program could reach the database with these. `assemble` withholds the URL from every run. */
 const DATABASE_VARIABLES = ['PGPASSWORD', 'PGPASSFILE']
 
 /** The settings and the environment that a run works with on this machine, and what it is told of the difference. */
@@ -43,6 +43,6 @@ export function admit(asked: Settings, machine: Machine, cwd: string) {
   }
 }
 
-/** An ACP agent is any program, and gets the worker's keys and its network. */
+/** An ACP agent can be any program, and gets the worker's keys and network, so the worker must have allowed it. */
 export const allowsAgent = ({ sandbox, agents }: Machine, name: string): boolean =>
   !name.startsWith('acp:') || sandbox === 'full-access' || agents.includes(name)

@@ -1,12 +1,11 @@
-// A queued run's parts, on a machine that has it for a while.
+// The services of a queued run: the usual ones, held to the machine's ceiling and working in a checkout.
 import os from 'node:os'
 import path from 'node:path'
 import type { Family, Services } from '../agent/services.ts'
 import { BatonError, messageOf } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
 import type { Departure, Settings } from '../kernel/settings.ts'
-import { hasEnded } from '../kernel/values.ts'
-import { announce, checkPayer } from '../library/announce.ts'
+import { announce } from '../library/announce.ts'
 import type { Context } from '../library/context.ts'
 import { type Assembly, assemble } from '../library/services.ts'
 import type { PostgresStore } from '../store/postgres.ts'
@@ -52,21 +51,6 @@ export function checkoutServices(
   )
   const closing = new AbortController()
   const arrivedAfter = run.record.seq
-
-  /** Why this machine cannot do the run, if it lacks a key, a price or a program for it. */
-  async function obstacle(): Promise<string | undefined> {
-    const unfinished = [...run.tree.all()].filter(({ status }) => !hasEnded(status))
-    try {
-      // Any other agent may be a definition or a program among the run's files.
-      if (settings.agent !== 'builtin') await checkout.open(services)
-      await checkPayer(services)
-      for (const model of new Set(unfinished.flatMap(({ scope }) => scope.model ?? [])))
-        await services.models.get(model)
-      return undefined
-    } catch (error) {
-      return messageOf(error)
-    }
-  }
 
   async function prepare(): Promise<void> {
     await run.commit()
@@ -119,7 +103,7 @@ export function checkoutServices(
   }
   // The log keeps what the run asked for and where it came from, and the model that it got if it named none.
   const stored: Settings = { ...run.settings, model: settings.model, cluster: { ...departure, declined: undefined } }
-  return { services, stored, obstacle }
+  return { services, stored, checkout }
 }
 
 /** The parts for carrying out a person's command, which starts no work and so needs no key and no permission. */

@@ -18,7 +18,7 @@ import { createRepository, fillRepository } from '../workspace/git/packs.ts'
 import { namesIn, realPath } from '../workspace/paths.ts'
 import { checkpointIn, fetchLayers, mirrorRefs, WORKSPACE } from './files.ts'
 
-/** Each assignment has a folder of its own, because an earlier one's worker may share the home and still be writing. */
+/** Each assignment has a folder of its own, because the worker of an earlier one may share the home and still be writing. */
 export const checkoutFolder = (
   store: PostgresStore,
   home: string,
@@ -95,7 +95,7 @@ export class Checkout {
   /** Saves what work has changed before its result can be logged, also if it failed or was cut short. */
   async aroundChange<T>(services: Services, task: Task, work: () => Promise<T>, into: FolderUser): Promise<T> {
     const checkpoint = () => this.#checkpoint(services, task, into)
-    // A vendor's turn or a job can last hours. If saving fails now, the last checkpoint will say why.
+    // A vendor's turn or a job can last hours. If one of these saves fails, the final save reports the cause.
     const timer = setInterval(() => checkpoint().catch(() => {}), services.settings.limits.checkpointMs)
     try {
       return await work()

@@ -3,12 +3,32 @@
 // The queue cannot keep a job from one worker, so the run's record lists those that have declined it, and they pass its
 // job on. While no other worker has room, the run has no job at all. A worker that gets room then finds it stranded.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { messageOf } from '../kernel/errors.ts'
 import type { Kinds } from '../kernel/kind.ts'
 import type { Run } from '../kernel/run.ts'
 import type { RunRecord } from '../kernel/run-state.ts'
 import type { Departure } from '../kernel/settings.ts'
+import { hasEnded } from '../kernel/values.ts'
+import { checkPayer } from '../library/announce.ts'
+import type { Assembly } from '../library/services.ts'
+import type { Checkout } from './checkout.ts'
 import { enqueue, FIRST, POLLING_SECONDS, RUNS, workersOn } from './queue.ts'
 import type { WorkerState } from './take-run.ts'
+
+/** Why this machine cannot do the run, if that is so. */
+export async function obstacleTo(run: Run, services: Assembly, checkout: Checkout): Promise<string | undefined> {
+  const unfinished = [...run.tree.all()].filter(({ status }) => !hasEnded(status))
+  if (!unfinished.length) return undefined
+  try {
+    // Any other agent may be a definition or a program among the run's files.
+    if (services.settings.agent !== 'builtin') await checkout.open(services)
+    await checkPayer(services)
+    for (const model of new Set(unfinished.flatMap(({ scope }) => scope.model ?? []))) await services.models.get(model)
+    return undefined
+  } catch (error) {
+    return messageOf(error)
+  }
+}
 
 /** A run that has been cancelled since only needs closing, which any worker can do. */
 export const hasDeclined = (worker: string, { unfinished, settings }: RunRecord): boolean =>

@@ -3,12 +3,10 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { clusterWorld, senderOf, usePostgres } from '../../test/cluster.ts'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { occurrences, range, until } from '../../test/world.ts'
-import { MOVED } from '../agent/prompts.ts'
+import { COPY_REMADE, MOVED } from '../agent/prompts.ts'
 import { hang, toolCall } from '../testing/index.ts'
-
-needsSandbox()
 
 const server = usePostgres()
 const bash = (command) => toolCall('bash', { command })
@@ -28,7 +26,7 @@ async function loseFirstWorker(w, isStuck) {
   await w.lapse()
 }
 
-test('a takeover has the files, modes, links and commits of the transcript, and a fresh setup', async () => {
+sandboxTest('a takeover has the files, modes, links and commits of the transcript, and a fresh setup', async () => {
   const made =
     "printf '\\0\\1' > é.bin; chmod +x é.bin; ln -s draft link; rm old; git add -A; git commit -qm Mine; echo later > later"
   const seen =
@@ -63,7 +61,7 @@ test('a takeover has the files, modes, links and commits of the transcript, and 
   w.git('fsck', '--strict')
 })
 
-test('the setup on a new worker runs on the files that the run began with, and undoes no work', async () => {
+sandboxTest('the setup on a new worker runs on the files that the run began with, and undoes no work', async () => {
   const work = 'echo edited > config; rm stamp; echo broken > source; echo mine > deps/extra'
   const w = await clusterWorld(server, playing([bash(work), bash('cat config log source deps/*; ls stamp')], 1), {
     source: 'sound\n',
@@ -77,19 +75,22 @@ test('the setup on a new worker runs on the files that the run began with, and u
   expect((await run.result).result).toMatch(/^edited\nonce\nbroken\nsound\n.*stamp.*No such/)
 })
 
-test('an agent that has changed something hears once that the run has moved, and one that only read does not', async () => {
-  const scripts = { writes: bash('touch made'), reads: toolCall('read', { path: 'README.md' }) }
-  const w = await clusterWorld(server, (q) => playing([scripts[q.prompt], bash('true')], 1)(q))
-  const script = "await parallel(['writes', 'reads'].map((prompt) => () => agent(prompt)))"
-  const run = await w.baton.workflow({ script }, { id: 'r', detach: true })
-  await loseFirstWorker(w, () => w.model.requests.length === 4)
-  await w.worker('two')
-  await run.result
-  const told = (prompt) => occurrences(w.model.requests.findLast((q) => q.prompt === prompt).transcript, MOVED)
-  expect([told('writes'), told('reads')]).toEqual([1, 0])
-})
+sandboxTest(
+  'an agent that has changed something hears once that the run has moved, and one that only read does not',
+  async () => {
+    const scripts = { writes: bash('touch made'), reads: toolCall('read', { path: 'README.md' }) }
+    const w = await clusterWorld(server, (q) => playing([scripts[q.prompt], bash('true')], 1)(q))
+    const script = "await parallel(['writes', 'reads'].map((prompt) => () => agent(prompt)))"
+    const run = await w.baton.workflow({ script }, { id: 'r', detach: true })
+    await loseFirstWorker(w, () => w.model.requests.length === 4)
+    await w.worker('two')
+    await run.result
+    const told = (prompt) => occurrences(w.model.requests.findLast((q) => q.prompt === prompt).transcript, MOVED)
+    expect([told('writes'), told('reads')]).toEqual([1, 0])
+  },
+)
 
-test('worktrees travel too: one in the middle of its work, and one that is merged', async () => {
+sandboxTest('worktrees travel too: one in the middle of its work, and one that is merged', async () => {
   const script = `
     await agent('merged', { isolation: 'worktree', apply: true })
     return agent('apart', { isolation: 'worktree' })`
@@ -108,7 +109,7 @@ test('worktrees travel too: one in the middle of its work, and one that is merge
   expect(w.read('apart')).toBe('b\n')
 })
 
-test('what is merged from a worktree that has to stay is saved too', async () => {
+sandboxTest('what is merged from a worktree that has to stay is saved too', async () => {
   const nested =
     'git init -q inner; echo a > inner/file; git -C inner add .; git -C inner -c user.name=a -c user.email=a@b commit -qm a'
   const w = await clusterWorld(server, playing([bash(nested)]))
@@ -120,16 +121,19 @@ test('what is merged from a worktree that has to stay is saved too', async () =>
   expect(w.read('inner/file')).toBe('a\n')
 })
 
-test('a worktree’s result is not logged without its files, although an earlier try to save them failed unseen', async () => {
-  const grow = 'head -c 200000 /dev/urandom > $TMPDIR/grown; mv $TMPDIR/grown .; sleep 1'
-  const w = await clusterWorld(server, playing([bash(grow)]))
-  w.config({ limits: { queuedWorkspaceBytes: 100_000, checkpointMs: 100 } })
-  await w.worker('one')
-  const script = "await agent('Go.', { isolation: 'worktree' })"
-  const { reason } = await (await w.baton.workflow({ script }, { id: 'r', detach: true })).result
-  expect(reason?.message).toMatch(/could not be saved/)
-  expect((await w.events('r')).map(({ type }) => type)).not.toContain('agent.result')
-})
+sandboxTest(
+  'a worktree’s result is not logged without its files, although an earlier try to save them failed unseen',
+  async () => {
+    const grow = 'head -c 200000 /dev/urandom > $TMPDIR/grown; mv $TMPDIR/grown .; sleep 1'
+    const w = await clusterWorld(server, playing([bash(grow)]))
+    w.config({ limits: { queuedWorkspaceBytes: 100_000, checkpointMs: 100 } })
+    await w.worker('one')
+    const script = "await agent('Go.', { isolation: 'worktree' })"
+    const { reason } = await (await w.baton.workflow({ script }, { id: 'r', detach: true })).result
+    expect(reason?.message).toMatch(/could not be saved/)
+    expect((await w.events('r')).map(({ type }) => type)).not.toContain('agent.result')
+  },
+)
 
 test('cancelling a run whose worker has died keeps the work in its worktrees', async () => {
   const w = await clusterWorld(server, playing([write('apart', 'b\n')], 1))
@@ -144,51 +148,54 @@ test('cancelling a run whose worker has died keeps the work in its worktrees', a
   expect(w.read('apart')).toBe('b\n')
 })
 
-test('a goal is judged after a takeover against the files that it started with, and not for the new setup’s', async () => {
-  const verdict = (q) => ({
-    verdict: q.prompt.includes('+fixed') && !q.prompt.includes('deps/made') ? 'pass' : 'fail',
-    evidence: 'Read the diff.',
-    findings: [],
-  })
-  const worker = playing(
-    [write('state', 'fixed\n'), toolCall('update_goal', { action: 'complete', summary: 'Fixed.' })],
-    1,
-  )
-  const w = await clusterWorld(server, (q) => (q.schema ? toolCall('submit_result', verdict(q)) : worker(q)), {
-    state: 'broken\n',
-    '.gitignore': 'deps\n',
-  })
-  // The check writes a file, so the goal's first snapshot is no checkpoint by the time that it is needed.
-  const checks = ['date +%N > stamp; grep fixed state']
-  const setup = 'mkdir deps; touch deps/made'
-  const run = await w.baton.goal('Fix it.', { id: 'r', detach: true, setup, checks, plan: false, verifiers: 1 })
-  await loseFirstWorker(w, ({ step }) => step === 1)
-  await w.worker('two')
-  expect((await run.result).result).toMatchObject({ verified: true, rounds: 1 })
-})
-
-test('a verifier whose copy was lost with its worker is replaced by one that has the claimed files', async () => {
-  const worker = playing([
-    write('state', 'fixed\n'),
-    toolCall('update_goal', { action: 'complete', summary: 'Fixed.' }),
-  ])
-  const verifier = (q) => {
-    if (!q.step) return bash(senderOf(q) === 'one' ? 'echo left behind' : 'cat state')
-    if (q.latest.includes('left behind')) return hang()
-    return toolCall('submit_result', {
-      verdict: q.latest.startsWith('fixed') ? 'pass' : 'fail',
-      evidence: q.latest,
+sandboxTest(
+  'a goal is judged after a takeover against the files that it started with, and not for the new setup’s',
+  async () => {
+    const verdict = (q) => ({
+      verdict: q.prompt.includes('+fixed') && !q.prompt.includes('deps/made') ? 'pass' : 'fail',
+      evidence: 'Read the diff.',
       findings: [],
     })
-  }
-  const w = await clusterWorld(server, (q) => (q.schema ? verifier(q) : worker(q)), { state: 'broken\n' })
-  const run = await w.baton.goal('Fix it.', { id: 'r', detach: true, plan: false, verifiers: 1, maxRounds: 1 })
-  await loseFirstWorker(w, ({ schema, step }) => schema && step === 1)
-  await w.worker('two')
-  expect((await run.result).result).toMatchObject({ verified: true, rounds: 1 })
-})
+    const worker = playing(
+      [write('state', 'fixed\n'), toolCall('update_goal', { action: 'complete', summary: 'Fixed.' })],
+      1,
+    )
+    const w = await clusterWorld(server, (q) => (q.schema ? toolCall('submit_result', verdict(q)) : worker(q)), {
+      state: 'broken\n',
+      '.gitignore': 'deps\n',
+    })
+    // The check writes a file, so the goal's first snapshot is no checkpoint by the time that it is needed.
+    const checks = ['date +%N > stamp; grep fixed state']
+    const setup = 'mkdir deps; touch deps/made'
+    const run = await w.baton.goal('Fix it.', { id: 'r', detach: true, setup, checks, plan: false, verifiers: 1 })
+    await loseFirstWorker(w, ({ step }) => step === 1)
+    await w.worker('two')
+    expect((await run.result).result).toMatchObject({ verified: true, rounds: 1 })
+  },
+)
 
-test('a run goes from a machine to a worker and back, with its files and a worktree', async () => {
+sandboxTest(
+  'a verifier goes on after a takeover in a fresh copy of the claimed files, and repeats only the request in flight',
+  async () => {
+    const worker = playing([
+      write('state', 'fixed\n'),
+      toolCall('update_goal', { action: 'complete', summary: 'Fixed.' }),
+    ])
+    const looks = playing([bash('echo scribbled > state'), bash('cat state')], 1)
+    const verifier = (q) =>
+      q.step < 2 ? looks(q) : toolCall('submit_result', { verdict: 'pass', evidence: q.latest, findings: [] })
+    const w = await clusterWorld(server, (q) => (q.schema ? verifier(q) : worker(q)), { state: 'broken\n' })
+    const run = await w.baton.goal('Fix it.', { id: 'r', detach: true, plan: false, verifiers: 1, maxRounds: 1 })
+    await loseFirstWorker(w, ({ schema, step }) => schema && step === 1)
+    await w.worker('two')
+    expect((await run.result).result).toMatchObject({ verified: true, rounds: 1 })
+    const asked = w.model.requests.filter(({ schema }) => schema)
+    expect(asked.map(({ step }) => step)).toEqual([0, 1, 1, 2])
+    expect([asked[2].latest, asked[3].latest]).toEqual([expect.stringContaining(COPY_REMADE), 'fixed'])
+  },
+)
+
+sandboxTest('a run goes from a machine to a worker and back, with its files and a worktree', async () => {
   const append = (text) => bash(`echo ${text} >> notes`)
   const script =
     "await sh('echo here >> notes'); await agent('Go.', { isolation: 'worktree', apply: true }); return (await sh('cat notes')).stdout"
@@ -206,18 +213,21 @@ test('a run goes from a machine to a worker and back, with its files and a workt
   expect(w.model.requests.map(senderOf).map((key) => key === 'one')).toEqual([false, true, false, false])
 })
 
-test('resuming here merges what the workers did, and a conflict changes nothing and leaves the other way open', async () => {
-  const w = await clusterWorld(server, playing([write('README.md', 'theirs\n'), bash('cat README.md mine')]))
-  await w.worker('one')
-  for (const id of ['merges', 'conflicts'])
-    expect((await (await w.queue('Go.', { id, maxSteps: 1 })).result).status).toBe('paused')
-  w.write('README.md', 'ours\n')
-  await expect(w.baton.resume('conflicts')).rejects.toThrow(/conflict in README.md.*--detach/s)
-  expect((await w.resume('conflicts', { detach: true, maxSteps: 9 })).result).toMatch(/^theirs\n.*No such file/)
-  w.git('checkout', '-q', 'README.md')
-  w.write('mine', 'mine\n')
-  expect((await w.resume('merges', { maxSteps: 9 })).result).toBe('theirs\nmine')
-})
+sandboxTest(
+  'resuming here merges what the workers did, and a conflict changes nothing and leaves the other way open',
+  async () => {
+    const w = await clusterWorld(server, playing([write('README.md', 'theirs\n'), bash('cat README.md mine')]))
+    await w.worker('one')
+    for (const id of ['merges', 'conflicts'])
+      expect((await (await w.queue('Go.', { id, maxSteps: 1 })).result).status).toBe('paused')
+    w.write('README.md', 'ours\n')
+    await expect(w.baton.resume('conflicts')).rejects.toThrow(/conflict in README.md.*--detach/s)
+    expect((await w.resume('conflicts', { detach: true, maxSteps: 9 })).result).toMatch(/^theirs\n.*No such file/)
+    w.git('checkout', '-q', 'README.md')
+    w.write('mine', 'mine\n')
+    expect((await w.resume('merges', { maxSteps: 9 })).result).toBe('theirs\nmine')
+  },
+)
 
 test('a long run keeps few packs, runs share their first, and gc removes those of runs that are applied', async () => {
   const w = await clusterWorld(server, playing(range(35, (n) => write(`file${n % 20}`, `${n}`))), {}, { git: false })
@@ -267,7 +277,7 @@ test('status suggests applying only while there is something to apply', async ()
   expect(await suggests('r')).toBe(false)
 })
 
-test('a folder inside a repository travels alone, and its changes can be applied to another copy', async () => {
+sandboxTest('a folder inside a repository travels alone, and its changes can be applied to another copy', async () => {
   const w = await clusterWorld(server, playing([write('new', 'new\n'), bash('ls')]), { 'part/file': 'file\n' })
   await w.worker('one')
   expect((await (await w.queue('Go.', { cwd: 'part' })).result).result).toBe('file\nnew')
@@ -278,23 +288,26 @@ test('a folder inside a repository travels alone, and its changes can be applied
   expect(w.read(path.join(moved, 'part/new'))).toBe('new\n')
 })
 
-test('a workspace past the limit is refused unread, and a step past it pauses the run without its result', async () => {
-  const w = await clusterWorld(server, playing([bash('head -c 200000 /dev/urandom > grown')]), {
-    '.gitignore': 'ignored',
-  })
-  w.config({ limits: { queuedWorkspaceBytes: 100_000 } })
-  for (const name of ['large', 'ignored']) w.write(name, randomBytes(200_000))
-  const objects = w.git('count-objects')
-  await expect(w.queue('Go.')).rejects.toThrow(/larger than.*queuedWorkspaceBytes/)
-  expect([await w.baton.list(), await packs(w), w.git('count-objects')]).toEqual([[], 0, objects])
+sandboxTest(
+  'a workspace past the limit is refused unread, and a step past it pauses the run without its result',
+  async () => {
+    const w = await clusterWorld(server, playing([bash('head -c 200000 /dev/urandom > grown')]), {
+      '.gitignore': 'ignored',
+    })
+    w.config({ limits: { queuedWorkspaceBytes: 100_000 } })
+    for (const name of ['large', 'ignored']) w.write(name, randomBytes(200_000))
+    const objects = w.git('count-objects')
+    await expect(w.queue('Go.')).rejects.toThrow(/larger than.*queuedWorkspaceBytes/)
+    expect([await w.baton.list(), await packs(w), w.git('count-objects')]).toEqual([[], 0, objects])
 
-  fs.rmSync(path.join(w.repo, 'large'))
-  await w.worker('one')
-  expect((await (await w.queue('Go.')).result).reason.message).toMatch(/could not be saved.*larger than/)
-  expect((await w.events('r')).map(({ type }) => type)).not.toContain('agent.result')
-})
+    fs.rmSync(path.join(w.repo, 'large'))
+    await w.worker('one')
+    expect((await (await w.queue('Go.')).result).reason.message).toMatch(/could not be saved.*larger than/)
+    expect((await w.events('r')).map(({ type }) => type)).not.toContain('agent.result')
+  },
+)
 
-test('a setup that fails pauses the run with its output, and a long one can be cancelled', async () => {
+sandboxTest('a setup that fails pauses the run with its output, and a long one can be cancelled', async () => {
   const w = await clusterWorld(server)
   await w.worker('one')
   const { reason } = await (await w.queue('Go.', { setup: 'echo no such package; exit 3' })).result
@@ -306,7 +319,7 @@ test('a setup that fails pauses the run with its output, and a long one can be c
   await until(() => !w.checkoutsOf('one').length)
 })
 
-test('work that takes long is saved as it goes, and shows in the diff meanwhile', async () => {
+sandboxTest('work that takes long is saved as it goes, and shows in the diff meanwhile', async () => {
   const w = await clusterWorld(server, playing([bash('echo so far > part; sleep 600')]))
   w.config({ limits: { checkpointMs: 50 } })
   const run = await w.queue('Go.')

@@ -1,8 +1,9 @@
 // How a run's files travel.
 //
 // All that matters on a run's disk is on its git refs: the workspace, each worktree, and what goals pin. The refs leave
-// with the run as one pack. From then on each change to a ref is one more pack, and an event in the root's log that
-// names it. The log decides which packs count, so the files are fenced as it is, and are never behind it.
+// with the run as one pack. From then on each change to a ref adds a layer: one more pack, and an event in the root's log
+// that names it. Only the packs that the log names count. So a replaced worker, which cannot write the log, cannot change
+// the files either, and the files are never older than the log.
 import type { Services } from '../agent/services.ts'
 import { BatonError } from '../kernel/errors.ts'
 import type { Draft } from '../kernel/events.ts'
@@ -14,17 +15,17 @@ import { type Git, openGit } from '../workspace/git/index.ts'
 import { queue } from '../workspace/git/locks.ts'
 import { commitWorkspace, missing, pack, type Refs, survey, unpack, writeRefs } from '../workspace/git/packs.ts'
 
-/** A pack, and the refs that it moves. It needs the layers below it. */
+/** A pack, and the refs that it moves. Its objects are stored as differences from the layers below. */
 interface Layer {
   pack: string
   refs: Refs
-  /** It stands for `MERGED ** level` changes. */
+  /** The layer stands for `MERGED ** level` changes. The departure's is -1, and so is never merged. */
   level: number
 }
 
 declare module '../kernel/events.ts' {
   interface EventTypes {
-    /** It lies on the first `over` layers, in place of any others. */
+    /** The new layer lies on the first `over` layers, and replaces any above those. */
     'cluster.layer': Layer & { over: number }
   }
 }
@@ -32,7 +33,7 @@ declare module '../kernel/events.ts' {
 /** The ref of the workspace's last checkpoint. Its parent is the commit that was checked out. */
 export const WORKSPACE = 'workspace'
 
-/** So many layers of one level become one of the next, and a takeover unpacks dozens however long the run was. */
+/** This many layers of one level are merged into one of the next, so a takeover unpacks dozens however long the run was. */
 const MERGED = 16
 
 const refsOf = (layers: Layer[]): Refs => Object.assign({}, ...layers.map(({ refs }) => refs))
@@ -81,7 +82,7 @@ export async function fetchLayers(store: PostgresStore, git: Git, departure: Dep
   const { run } = git.shadow
   for (let lost: string | undefined; ; ) {
     const layers = await layersOf(store, run, departure)
-    // A live run may have merged the layer meanwhile. If the log still names it, it is truly gone.
+    // A pack may be missing because the live run has just merged its layer. If the log still names it, it is truly lost.
     if (layers.some(({ pack }) => pack === lost))
       throw new BatonError(
         'damaged',
@@ -94,7 +95,7 @@ export async function fetchLayers(store: PostgresStore, git: Git, departure: Dep
   }
 }
 
-/** Gives the first pack that the database does not have. */
+/** Unpacks the layers that the repository lacks. If the database no longer has one, it stops and gives that pack's id. */
 async function unpackAll({ db }: PostgresStore, git: Git, layers: Layer[]): Promise<string | undefined> {
   const commitsOf = ({ refs }: Layer) => Object.values(refs)
   const lacking = await missing(git.shadow, layers.flatMap(commitsOf))
@@ -112,14 +113,27 @@ export async function writeToRoot({ tree, id }: Run, draft: Draft): Promise<void
   await tree.use(id, (root) => tree.write(root, draft))
 }
 
-/** From now on, each change to one of the run's refs is in the database and the log before its maker goes on. */
+/** Like carrying a digit: a layer that would be the `MERGED`th of its level takes in the others, and goes up a level. */
+function placeForNext(layers: Layer[]): { over: number; level: number } {
+  let [over, level] = [layers.length, 0]
+  // Levels only fall towards the top, so if the first and the last of a stretch are alike, all of it is.
+  while (layers[over - (MERGED - 1)]?.level === level && layers[over - 1]?.level === level) {
+    over -= MERGED - 1
+    level++
+  }
+  return { over, level }
+}
+
+/**
+ * From now on, each change to one of the run's refs is in the database and the log before its maker goes on. Gives a
+ * function that waits for the changes under way.
+ */
 export function mirrorRefs({ db }: PostgresStore, git: Git, run: Run, layers: Layer[]): () => Promise<void> {
   const most = git.shadow.settings.limits.queuedWorkspaceBytes
   const inTurn = queue()
 
   async function add(moved: Refs): Promise<void> {
-    let [over, level] = [layers.length, 0]
-    for (; layers[over - MERGED + 1]?.level === level && layers[over - 1]?.level === level; level++) over -= MERGED - 1
+    const { over, level } = placeForNext(layers)
     const refs = { ...refsOf(layers.slice(over)), ...moved }
     const below = refsOf(layers.slice(0, over))
     const known = ['base', WORKSPACE, ...Object.keys(refs)].flatMap((name) => below[name] ?? [])
@@ -128,7 +142,7 @@ export function mirrorRefs({ db }: PostgresStore, git: Git, run: Run, layers: La
     const layer = { pack: await putPack(db, run.id, packed), refs, level }
     await writeToRoot(run, { type: 'cluster.layer', ...layer, over })
     const replaced = layers.splice(over, layers.length, layer)
-    // One that stays behind costs only space, until `baton gc`.
+    // A replaced pack that cannot be released costs only space, until `baton gc`.
     if (replaced.length) inTurn(() => release(replaced)).catch(() => {})
   }
 

@@ -33,7 +33,7 @@ const QUEUE = {
   // The longest that pg-boss allows. A run that lasts longer is taken over.
   expireInSeconds: 14 * DAY,
   retentionSeconds: 3650 * DAY,
-  // The worker pauses a run that keeps coming back. A job that gave up would leave it waiting, with no word of why.
+  // In effect no limit. A worker pauses a run that keeps coming back and says why, which a failed job could not.
   retryLimit: 1_000_000,
   retryDelay: 1,
 }
@@ -65,11 +65,11 @@ export const joinQueue = (store: PostgresStore, card: Card, onError: (error: Err
   startBoss(
     store,
     {
-      // With its time limits, so that a connection which was cut in silence does not hold a slot for ever.
+      // The store's timeouts apply here too, so that a connection which was silently cut does not hold a slot for ever.
       ...store.db.config,
       max: CONNECTIONS,
       useListenNotify: true,
-      // The one thing of ours that pg-boss keeps with a worker's heartbeat.
+      // pg-boss keeps only this text of ours beside a worker's heartbeat, so the card goes in it.
       instanceName: JSON.stringify(card),
       instanceHeartbeatSeconds: 3,
       superviseIntervalSeconds: 2,

@@ -14,7 +14,7 @@ import { nestedRepository, removeWorktree, saveWorktree } from '../workspace/git
 import { depart, departureOf } from './files.ts'
 import { clusterOf } from './store.ts'
 
-/** `holder` is whom the database keeps the files for. */
+/** The database keeps the files for `holder`: the run itself, or the schedule that will start it. */
 export async function planQueueing(context: Context, services: Assembly, holder = services.run): Promise<Detachment> {
   const store = await clusterOf(context)
   const { settings, config } = services
@@ -41,7 +41,7 @@ export async function planQueueing(context: Context, services: Assembly, holder 
       return queued({ ...(await depart(store, services, holder, await pinsOf(git, tasks))), after: run.record.seq })
     },
     async go() {
-      // They would be stale if the run came back.
+      // The worktrees have left with the run, and their folders here would be stale if it came back.
       for (const tree of left) await removeWorktree(await openGit(services), tree)
       const { enqueue, withQueue } = await import('./queue.ts')
       await withQueue(store, (boss) => enqueue(store, boss, services.run, settings.limits)).catch((error) => {
@@ -51,7 +51,7 @@ export async function planQueueing(context: Context, services: Assembly, holder 
   }
 }
 
-/** Keys, endpoints, vendors' programs, MCP servers and the sandbox are the workers' to have. */
+/** Turns off the checks for keys, endpoints, vendors' programs, MCP servers and the sandbox, which only a worker needs. */
 async function leaveChecksToWorkers(services: Assembly, model: string | undefined): Promise<void> {
   const { provider, config } = services
   const { providerName } = await chooseAgent(services)
@@ -86,7 +86,7 @@ async function saveWorktrees(git: Git, tasks: TaskRecord[]): Promise<string[]> {
   return saved
 }
 
-/** The run's refs, and the commits that its worktrees start from, which have none on one machine. */
+/** The run's refs, and a new one for each commit that a worktree starts from, since only what is on a ref travels. */
 async function pinsOf({ shadow }: Git, tasks: TaskRecord[]): Promise<Refs> {
   const bases = [...new Set(tasks.flatMap(({ facts }) => facts.worktree?.base ?? []))]
   const gone = await missing(shadow, bases)

@@ -42,8 +42,8 @@ export async function showWork(context: Context, git: Git, settings: Settings, t
   const worktree = await fetchWork(context, git, settings)
   const [root] = tasks
   // Where all the work is in worktrees, the run's id stands for those, as it does on one machine.
-  const isOfNote = worktree?.files || !tasks.some(({ facts }) => facts.worktree)
-  if (root && isOfNote) root.facts.worktree ??= worktree
+  const isAllInWorktrees = !worktree?.files && tasks.some(({ facts }) => facts.worktree)
+  if (root && !isAllInWorktrees) root.facts.worktree ??= worktree
 }
 
 /** Merges the run's work into this workspace, so that it can go on here with files that match its log. */

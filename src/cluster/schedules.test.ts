@@ -1,31 +1,32 @@
 import { expect, test } from 'vitest'
 import { clusterWorld, usePostgres } from '../../test/cluster.ts'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { until } from '../../test/world.ts'
-
-needsSandbox()
 
 const server = usePostgres()
 
-test('a schedule starts runs on the files that it was added with, and skips while the last one goes on', async () => {
-  let answer
-  const answered = new Promise((resolve) => (answer = resolve))
-  const files = { 'flow.js': "await agent('Go.'); return args + (await sh('cat note')).stdout", note: 'then' }
-  const w = await clusterWorld(server, () => answered, files)
-  await w.baton.addSchedule('often', { workflow: 'flow.js', args: 'NUL \0 ' }, { cron: '* * * * * *' })
-  w.write('note', 'now')
-  const lines = []
-  await Promise.all(['one', 'two'].map((name) => w.worker(name, { log: (line) => lines.push(line) })))
-  await until(() => lines.filter((line) => line.startsWith('Skipped often')).length >= 2)
-  const [first, ...others] = await w.baton.list()
-  expect([others, (await w.baton.schedules())[0].lastRun]).toEqual([[], first.run])
+sandboxTest(
+  'a schedule starts runs on the files that it was added with, and skips while the last one goes on',
+  async () => {
+    let answer
+    const answered = new Promise((resolve) => (answer = resolve))
+    const files = { 'flow.js': "await agent('Go.'); return args + (await sh('cat note')).stdout", note: 'then' }
+    const w = await clusterWorld(server, () => answered, files)
+    await w.baton.addSchedule('often', { workflow: 'flow.js', args: 'NUL \0 ' }, { cron: '* * * * * *' })
+    w.write('note', 'now')
+    const lines = []
+    await Promise.all(['one', 'two'].map((name) => w.worker(name, { log: (line) => lines.push(line) })))
+    await until(() => lines.filter((line) => line.startsWith('Skipped often')).length >= 2)
+    const [first, ...others] = await w.baton.list()
+    expect([others, (await w.baton.schedules())[0].lastRun]).toEqual([[], first.run])
 
-  answer('ok')
-  expect((await w.baton.wait(first.run)).result).toBe('NUL \0 then')
-  await until(async () => (await w.baton.list()).length > 1)
-  await w.baton.removeSchedule('often')
-  expect((await w.baton.wait((await w.baton.list())[0].run)).status).toBe('completed')
-})
+    answer('ok')
+    expect((await w.baton.wait(first.run)).result).toBe('NUL \0 then')
+    await until(async () => (await w.baton.list()).length > 1)
+    await w.baton.removeSchedule('often')
+    expect((await w.baton.wait((await w.baton.list())[0].run)).status).toBe('completed')
+  },
+)
 
 test('schedules are added, replaced, listed and removed, and leave no files behind', async () => {
   const w = await clusterWorld(server)

@@ -18,7 +18,7 @@ import { planQueueing } from './queueing.ts'
 import { clusterOf } from './store.ts'
 import type { Schedule, ScheduledWork, ScheduleOptions } from './types.ts'
 
-/** `template` is JSON, as text because pg-boss's `jsonb` would refuse some of it. */
+/** `template` is a `Template` as JSON text, because pg-boss's `jsonb` column would refuse a NUL in it. */
 export interface FiringJob {
   name: string
   template: string
@@ -129,7 +129,7 @@ async function lastRunOf({ db }: PostgresStore, name: string): Promise<string | 
   return (await db.query<{ id: string }>(query, [`^${name}-\\d{8}-[0-9a-f]{8}$`]))[0]?.id
 }
 
-/** Queues a schedule's next run, and says what came of it. The job names the run, so doing it again starts no second. */
+/** Queues a schedule's next run, and says what came of it. The run's id comes from the job's, so a retry adds no second. */
 export async function fire(store: PostgresStore, boss: PgBoss, job: JobWithMetadata<FiringJob>): Promise<string> {
   const { name } = job.data
   const { settings, root } = templateOf(job.data)

@@ -9,7 +9,7 @@ import { dueFrom } from '../store/postgres-lease.ts'
 import type { Machine } from './ceiling.ts'
 import { checkoutFolder } from './checkout.ts'
 import { checkoutServices } from './checkout-services.ts'
-import { decline, hasDeclined, passOn } from './declining.ts'
+import { decline, hasDeclined, obstacleTo, passOn } from './declining.ts'
 import { enqueue, FIRST, type RunJob } from './queue.ts'
 
 /** What all of one worker's slots share. */
@@ -48,15 +48,15 @@ export async function takeRun(worker: WorkerState, job: JobWithMetadata<RunJob>)
   if (!departure) return run.release()
 
   const folder = checkoutFolder(store, context.home, id, { givenAt })
-  const { services, stored, obstacle } = checkoutServices(context, store, run, departure, { machine, name, folder })
+  const { services, stored, checkout } = checkoutServices(context, store, run, departure, { machine, name, folder })
   const lost = (departure.lost ?? 0) + job.retryCount
-  const isDeadly = lost >= services.settings.limits.takeovers
-  const why = isDeadly || !run.record.unfinished ? undefined : await obstacle()
+  const killsWorkers = lost >= services.settings.limits.takeovers
+  const why = killsWorkers ? undefined : await obstacleTo(run, services, checkout)
   if (why) {
     await decline(worker, run, { ...departure, lost }, services.kinds, why).finally(services.close)
     return passOn(worker, run.record, job.id)
   }
-  if (isDeadly)
+  if (killsWorkers)
     run.pause({ code: 'infra', message: `It lost its worker ${lost} times. To try again: baton resume ${id} --detach` })
   // The queue has given up on this worker, and the next is about to fence it.
   signal.addEventListener('abort', () => run.handOver({ now: true }))

@@ -2,18 +2,16 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { clusterWorld, senderOf, usePostgres, whyWaiting } from '../../test/cluster.ts'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { range, until, world } from '../../test/world.ts'
 import { hang, startScriptedModel, toolCall } from '../testing/index.ts'
-
-needsSandbox()
 
 const server = usePostgres()
 const bash = (command, more) => toolCall('bash', { command, ...more })
 const steps = (w) => w.model.requests.map((q) => `${senderOf(q)} ${q.step}`)
 const said = async (w) => (await w.events('r')).flatMap(({ type, text }) => (type === 'said' ? text : [])).join('\n')
 
-test('a run waits in the queue until a worker takes it, and a worker takes no more than its limit', async () => {
+sandboxTest('a run waits in the queue until a worker takes it, and a worker takes no more than its limit', async () => {
   const gate = withResolvers()
   const w = await clusterWorld(server, () => gate.promise)
   const runs = []
@@ -61,7 +59,7 @@ test('SIGTERM keeps the reply in flight and hands the run over, which is never s
   expect((await w.events('r')).filter(({ pause }) => pause)).toEqual([])
 })
 
-test('a worker that is stopping waits only so long, and keeps what a command had written', async () => {
+sandboxTest('a worker that is stopping waits only so long, and keeps what a command had written', async () => {
   const script = [bash('echo half > part; sleep 60'), bash('cat part')]
   const w = await clusterWorld(server, (q) => script[q.step] ?? q.latest)
   w.write(path.join(w.root, 'one/baton/config.json'), JSON.stringify({ limits: { handOverMs: 1 } }))
@@ -100,7 +98,7 @@ test('a run whose submitter died before it could send the job is found all the s
   expect([jobs, w.model.requests.length]).toEqual([[{ run: 'new' }, { run: 'resumed' }], 2])
 })
 
-test('a process that uses the queue waits out a restart of the database', async () => {
+sandboxTest('a process that uses the queue waits out a restart of the database', async () => {
   const w = await clusterWorld(server)
   await w.baton.schedules()
   await server.crash()
@@ -161,30 +159,33 @@ test.each([
   expect(w.model.requests).toHaveLength(requests)
 })
 
-test('a run gets no more than its worker allows: not by a flag, an approval, an agent or a repository’s config', async () => {
-  const config = { mcpServers: { own: { command: 'no-such-program' } }, sandbox: 'full-access' }
-  const w = await clusterWorld(server, undefined, { '.baton/config.json': JSON.stringify(config) })
-  const outside = path.join(w.root, 'outside')
-  const neighbour = path.join(w.root, 'one/baton/checkouts/other/file')
-  w.write(neighbour, 'of another run')
-  const script = [
-    bash(`touch ${outside}; env; cat ${neighbour}`),
-    bash(`touch ${outside}`, { escalate: 'It is needed.' }),
-  ]
-  w.model.script = (q) => script[q.step] ?? q.transcript
-  await w.baton.trust()
-  const run = await w.queue('Go.', { network: true, approvals: 'wait' })
-  await w.worker('one')
-  await until(async () => (await w.baton.summary('r')).questions)
-  await run.approve()
-  const { result } = await run.result
-  expect([fs.existsSync(outside), result]).toEqual([false, expect.stringMatching(/No command leaves the sandbox/)])
-  expect(result).not.toMatch(/postgres:|of another run/)
-  expect(await said(w)).toMatch(/without --sandbox full-access.*without --network/s)
+sandboxTest(
+  'a run gets no more than its worker allows: not by a flag, an approval, an agent or a repository’s config',
+  async () => {
+    const config = { mcpServers: { own: { command: 'no-such-program' } }, sandbox: 'full-access' }
+    const w = await clusterWorld(server, undefined, { '.baton/config.json': JSON.stringify(config) })
+    const outside = path.join(w.root, 'outside')
+    const neighbour = path.join(w.root, 'one/baton/checkouts/other/file')
+    w.write(neighbour, 'of another run')
+    const script = [
+      bash(`touch ${outside}; env; cat ${neighbour}`),
+      bash(`touch ${outside}`, { escalate: 'It is needed.' }),
+    ]
+    w.model.script = (q) => script[q.step] ?? q.transcript
+    await w.baton.trust()
+    const run = await w.queue('Go.', { network: true, approvals: 'wait' })
+    await w.worker('one')
+    await until(async () => (await w.baton.summary('r')).questions)
+    await run.approve()
+    const { result } = await run.result
+    expect([fs.existsSync(outside), result]).toEqual([false, expect.stringMatching(/No command leaves the sandbox/)])
+    expect(result).not.toMatch(/postgres:|of another run/)
+    expect(await said(w)).toMatch(/without --sandbox full-access.*without --network/s)
 
-  const message = await whyWaiting(w, await w.queue('Go.', { id: 'acp', agent: `acp:touch ${outside}` }))
-  expect([fs.existsSync(outside), message]).toEqual([false, expect.stringMatching(/--allow-agent/)])
-})
+    const message = await whyWaiting(w, await w.queue('Go.', { id: 'acp', agent: `acp:touch ${outside}` }))
+    expect([fs.existsSync(outside), message]).toEqual([false, expect.stringMatching(/--allow-agent/)])
+  },
+)
 
 test('a worker that allows full access gives it to a run that asks', async () => {
   const w = await clusterWorld(server, (q) => (q.step ? 'done' : bash(`touch ${w.root}/${q.prompt}`)))

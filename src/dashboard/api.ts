@@ -13,8 +13,17 @@ import { roundsOf } from './rounds.ts'
 import { transcriptPage } from './transcript.ts'
 
 const STATUSES: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
-  ...{ invalid: 400, denied: 403, 'not-found': 404, exists: 409, owned: 409, conflict: 409 },
-  ...{ limit: 422, unsupported: 422, script: 422, unavailable: 503, store: 503 },
+  invalid: 400,
+  denied: 403,
+  'not-found': 404,
+  exists: 409,
+  owned: 409,
+  conflict: 409,
+  limit: 422,
+  unsupported: 422,
+  script: 422,
+  unavailable: 503,
+  store: 503,
 }
 
 const OUTPUT_BYTES = 4000

@@ -1,13 +1,11 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { until } from '../../test/world.ts'
 import { CLAIM, eachRound, FIX, gate, goalWorld, inOrder, verdict, write } from '../goals/roles.cases.ts'
 import { hang, toolCall } from '../testing/index.ts'
 import { dashboardWorld, fanOut, withDashboard } from './dashboard.cases.ts'
 import { thinned } from './spending.ts'
-
-needsSandbox()
 
 const idsOf = ({ tasks }) => tasks.map(({ id }) => id)
 
@@ -35,7 +33,7 @@ test('a live update holds only the tasks that changed or are at work, until the 
   expect(await w.ui.read('runs/r/changes', { ...seen, after: changes.seq })).toEqual(await w.ui.read('runs/r'))
 })
 
-test('a transcript is read on from its cursor, and a call is given again with its result', async () => {
+sandboxTest('a transcript is read on from its cursor, and a call is given again with its result', async () => {
   const steps = [
     toolCall('read', { path: 'README.md' }),
     toolCall('bash', { command: 'echo hi', escalate: 'why not' }),
@@ -86,7 +84,7 @@ test('thinning keeps the totals and the order, in a bounded number of points', (
   fc.assert(property, { seed: 7, numRuns: 30 })
 })
 
-test('each round of a goal keeps its own claim, checks, verdicts and findings', async () => {
+sandboxTest('each round of a goal keeps its own claim, checks, verdicts and findings', async () => {
   const worker = eachRound(
     (round) => [[write('notes')], [CLAIM], [write('sum.sh', 'echo 5'), CLAIM], [FIX, CLAIM]][round - 1],
   )

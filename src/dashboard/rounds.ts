@@ -16,7 +16,7 @@ export interface Round {
   outcome: 'open' | 'unclaimed' | 'rejected' | 'accepted'
 }
 
-/** A goal's fact tells only how things stand. How they came to is in its log. */
+/** A goal's fact holds only its present state, so the earlier rounds are read from its log. */
 export async function roundsOf(baton: Baton, task: string): Promise<Round[]> {
   const rounds: Round[] = []
   let checked = false

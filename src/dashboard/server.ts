@@ -21,9 +21,17 @@ const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i
 
 const [SELF, NONE] = [["'self'"], ["'none'"]]
 const POLICY = {
-  ...{ defaultSrc: NONE, baseUri: NONE, formAction: NONE, frameAncestors: NONE },
-  ...{ scriptSrc: SELF, styleSrc: SELF, fontSrc: SELF, imgSrc: SELF, connectSrc: SELF },
-  ...{ requireTrustedTypesFor: ["'script'"], trustedTypes: NONE },
+  defaultSrc: NONE,
+  baseUri: NONE,
+  formAction: NONE,
+  frameAncestors: NONE,
+  scriptSrc: SELF,
+  styleSrc: SELF,
+  fontSrc: SELF,
+  imgSrc: SELF,
+  connectSrc: SELF,
+  requireTrustedTypesFor: ["'script'"],
+  trustedTypes: NONE,
 }
 
 function application(baton: Baton, { token, key, challenge }: Access): Hono {

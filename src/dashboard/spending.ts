@@ -1,4 +1,4 @@
-/** A chart is not tall enough to show a smaller share of the total. */
+/** The smallest share of the total that a chart is tall enough to show. */
 const FINEST = 1 / 400
 
 /** What was spent since the point before. */

@@ -1,11 +1,9 @@
 import { expect, test } from 'vitest'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { until } from '../../test/world.ts'
 import { gate, goalWorld } from '../goals/roles.cases.ts'
 import { hang, httpError, toolCall } from '../testing/index.ts'
 import { dashboardWorld, fanOut, useBrowser, withDashboard } from './dashboard.cases.ts'
-
-needsSandbox()
 
 const open = useBrowser()
 
@@ -95,7 +93,7 @@ test('an empty store, an unknown run and an unknown task each say so', async () 
   await page.shows('r has no task r.7')
 })
 
-test('a goal shows its criteria, checklist, checks and verdicts, in the dark at a phone’s width', async () => {
+sandboxTest('a goal shows its criteria, checklist, checks and verdicts, in the dark at a phone’s width', async () => {
   const w = await withDashboard(await goalWorld())
   await w.goal({ plan: true })
   const page = await open(w, '/runs/g', { viewport: { width: 360, height: 700 }, colorScheme: 'dark' })
@@ -136,7 +134,7 @@ test('a long transcript opens at its end, and gives its earlier entries on reque
   await page.shows('Line 0.')
 })
 
-test('a job shows its output while it runs', async () => {
+sandboxTest('a job shows its output while it runs', async () => {
   const command = 'echo $((6 * 7))nd; until [ -e go ]; do sleep 0.05; done; echo $((7 * 7))th; sleep 600'
   const w = await dashboardWorld(({ step }) => (step ? hang() : toolCall('bash', { command, background: true })))
   await w.baton.run('Go.', { id: 'r', sandbox: 'full-access' })

@@ -31,8 +31,9 @@ export class Database {
   readonly address: string
   readonly pool: pg.Pool
   readonly #outageMs: number
+  /** The name of each prepared statement, by its text. */
   readonly #names = new Map<string, string>()
-  /** Shared, so that statements which waited behind one that gave up do not each wait as long again. */
+  /** When the outage began. All statements share it, so one that queued behind another does not wait as long again. */
   #awaySince?: number
 
   constructor(url: string, outageMs = OUTAGE_MS) {
@@ -99,11 +100,11 @@ function addressOf(url: string): string {
     'BATON_DATABASE_URL must look like postgres://USER:PASSWORD@HOST:5432/DATABASE, with any /, ?, # or % in the password percent-encoded.',
   )
   const rest = /^postgres(?:ql)?:\/\/(.*)$/i.exec(url)?.[1]
-  // One of these in a password would make part of it the host or the database's name, which errors show.
+  // A raw /, ? or # in a password would turn part of the password into the host or the database, which errors show.
   if (rest === undefined || /[/?#].*@/.test(rest.replace(/[?&][a-z_]+=[^&/]*/g, ''))) throw refusal
   try {
     const { host, port, database } = new pg.Client(url)
-    // So would an option that follows the database's name with no `?`.
+    // An option such as `password=` would be shown too, if it followed the database's name with no `?`.
     if (database?.includes('=')) throw refusal
     return `${host}:${port}/${database}`
   } catch (error) {

@@ -19,10 +19,10 @@ export interface Assignment {
 export const dueFrom = ({ settings, state }: RunRecord): Departure | undefined =>
   state === 'closed' ? undefined : settings.cluster
 
-/** An answer that took longer may have lain unread while this process was frozen, and another took its place. */
+/** A commit that took longer than this may have been answered while the process was frozen, and replaced since. */
 const FRESH_MS = 2000
 
-/** Follows a `run` that is the row to add to, or no row. */
+/** The end of a statement that begins with `WITH run AS`. It adds the batch to that row's run, and with no row does nothing. */
 const APPEND = `
   events AS (INSERT INTO baton.events SELECT key, each.* FROM run, unnest($2::int[], $3::text[], string_to_array($4, E'\\n')) AS each),
   tasks AS (
@@ -43,7 +43,10 @@ const COMMIT = `WITH run AS (
   UPDATE baton.runs SET record = $1, due = $8, commits = commits + 1
   WHERE key = $9 AND epoch = $10 AND commits = $11 RETURNING key), ${APPEND}`
 
-/** Of two that both saw no owner, the second finds the epoch changed. */
+/**
+ * A claim succeeds if it is forced, repeats one whose answer was lost, finds no living owner, or is a worker's over another
+ * worker's. Of two that both saw no owner, the second finds the epoch changed. An outdated assignment always fails.
+ */
 const CLAIM = `
   WITH seen AS (SELECT key, epoch, ${OWNED} AS owned FROM baton.runs WHERE id = $1)
   UPDATE baton.runs SET epoch = runs.epoch + 1, commits = 0, owner = $2, locked_at = now(), worker = $4, given_at = coalesce($5, given_at)
@@ -51,17 +54,22 @@ const CLAIM = `
     AND ($3 OR owner = $2 OR NOT owned AND runs.epoch = seen.epoch OR $4::text IS NOT NULL AND worker IS NOT NULL)
   RETURNING runs.key, runs.epoch`
 
-/** JSON has no line break of its own, and lines need none of the quoting that an array of texts does. */
+/** Rows are sent as lines of one text. JSON holds no line break, and this spares the quoting that an array would need. */
 const lines = (rows: string[]) => rows.join('\n')
 
 const valuesOf = ({ run, events, tasks, handled }: Batch) => [
   encodeRun(run),
-  ...[events.map(({ seq }) => seq), events.map(({ task }) => task), lines(events.map(encodeEvent))],
-  ...[JSON.stringify(tasks.map(crowdColumns)), lines(tasks.map(encode)), handled],
+  events.map(({ seq }) => seq),
+  events.map(({ task }) => task),
+  lines(events.map(encodeEvent)),
+  JSON.stringify(tasks.map(crowdColumns)),
+  lines(tasks.map(encode)),
+  handled,
   dueFrom(run) !== undefined,
 ]
 
 export async function create(db: Database, id: string, batch: Batch): Promise<void> {
+  // If the statement is repeated after a lost answer, this tells our own row from another process's.
   const origin = randomUUID()
   if ((await db.query(CREATE, [...valuesOf(batch), id, origin])).length) return
   const landed = await db.query('SELECT FROM baton.runs WHERE id = $1 AND origin = $2', [id, origin])
@@ -95,6 +103,7 @@ function leaseOf(
 ): Lease {
   let commits = 0
 
+  /** Rejects unless this is still the owner, and the database has every commit that it made. */
   async function confirm(): Promise<void> {
     const mine = 'SELECT commits FROM baton.runs WHERE key = $1 AND epoch = $2'
     const [row] = await db.query<{ commits: number }>(mine, [key, epoch])
@@ -105,13 +114,16 @@ function leaseOf(
 
   return {
     async commit(batch) {
-      let asked = performance.now()
-      let isSure = (await db.query(COMMIT, [...valuesOf(batch), key, epoch, commits])).length > 0
+      let askedAt = performance.now()
+      const isStale = () => performance.now() - askedAt > FRESH_MS
+      const rows = await db.query(COMMIT, [...valuesOf(batch), key, epoch, commits])
       commits++
-      for (; !isSure || performance.now() - asked > FRESH_MS; isSure = true) {
-        asked = performance.now()
+      if (rows.length && !isStale()) return
+      // With no row, either the owner was replaced or an earlier try had landed.
+      do {
+        askedAt = performance.now()
         await confirm()
-      }
+      } while (isStale())
     },
     release: () =>
       db

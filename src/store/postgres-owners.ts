@@ -17,11 +17,11 @@ const SESSION = `SELECT set_config(name, wanted, false) FROM pg_settings JOIN (V
   ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), ('idle_session_timeout', '0')
 ) AS settings (name, wanted) USING (name)`
 
-/** Shared, so that it does not wait for this process's own former session to be found dead. */
+/** The lock is shared, so that after a reconnection it need not wait for the server to drop this process's old session. */
 const LOCK = `SELECT pg_advisory_lock_shared(${OWNER_LOCKS}, owner) FROM unnest($1::int[]) AS owner`
 const UNLOCK = `SELECT pg_advisory_unlock_shared(${OWNER_LOCKS}, $1)`
 
-/** `pg` has these, and its types lack them. */
+/** `pg` has these methods, and its types lack them. */
 type Session = pg.Client & { ref(): void; unref(): void }
 
 /**
@@ -84,7 +84,7 @@ export class OwnerLocks {
     return session
   }
 
-  /** Takes the locks again as soon as the server is back. Each failure to do so comes here too. */
+  /** Takes the locks again as soon as the server is back. A try that fails calls this again, through `#inTurn`. */
   #lose(session: Session | undefined): void {
     if (!session || session !== this.#session) return
     this.#session = undefined

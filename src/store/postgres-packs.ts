@@ -6,9 +6,12 @@ const PART_BYTES = 4 * 1024 * 1024
 
 const HELD_BY_ONE_MORE = 'holders = array_append(array_remove(packs.holders, $2), $2), held_at = now()'
 
+const idOf = (bytes: Buffer) => createHash('sha256').update(bytes).digest('base64url')
+
 /** Gives the pack's id. A holder is a run's id, or `schedule:NAME`. */
 export async function putPack(db: Database, holder: string, bytes: Buffer): Promise<string> {
-  const id = createHash('sha256').update(bytes).digest('base64url')
+  const id = idOf(bytes)
+  // A large pack that the database already has, in whole or in part, is not sent again.
   const stored = bytes.length > PART_BYTES ? await holdPack(db, holder, id) : []
   const insert = `INSERT INTO baton.packs VALUES ($1, $3, ARRAY[$2], now(), $4) ON CONFLICT (id, part) DO UPDATE SET ${HELD_BY_ONE_MORE}`
   for (let part = 0; part * PART_BYTES < bytes.length; part++)
@@ -17,7 +20,7 @@ export async function putPack(db: Database, holder: string, bytes: Buffer): Prom
   return id
 }
 
-/** Gives the numbers of the parts that exist. */
+/** Adds a holder to a pack, and gives the numbers of the parts that exist. */
 export async function holdPack(db: Database, holder: string, id: string): Promise<number[]> {
   const update = `UPDATE baton.packs SET ${HELD_BY_ONE_MORE} WHERE id = $1 RETURNING part`
   return (await db.query<{ part: number }>(update, [id, holder])).map(({ part }) => part)
@@ -27,7 +30,7 @@ export async function isHeld(db: Database, holder: string, id: string): Promise<
   return (await db.query('SELECT FROM baton.packs WHERE id = $1 AND $2 = ANY(holders)', [id, holder])).length > 0
 }
 
-/** Nothing if it is gone, or is not what was stored. */
+/** Nothing if the pack is gone, or its bytes no longer match its id. */
 export async function getPack(db: Database, id: string): Promise<Buffer | undefined> {
   const parts: Buffer[] = []
   do {
@@ -38,7 +41,7 @@ export async function getPack(db: Database, id: string): Promise<Buffer | undefi
     parts.push(row?.data ?? Buffer.alloc(0))
   } while (parts.at(-1)?.length === PART_BYTES)
   const bytes = Buffer.concat(parts)
-  return createHash('sha256').update(bytes).digest('base64url') === id ? bytes : undefined
+  return idOf(bytes) === id ? bytes : undefined
 }
 
 /** Lets go of these packs, or of all that the holder has. */

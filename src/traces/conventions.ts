@@ -38,7 +38,8 @@ export function describeTask(run: Run, { id, kind, label, facts, scope }: TaskRe
   return operation('invoke_agent', name, {
     ...attributes,
     ...modelAttributes(model ?? provider),
-    ...{ 'gen_ai.agent.name': name, 'gen_ai.conversation.id': id },
+    'gen_ai.agent.name': name,
+    'gen_ai.conversation.id': id,
   })
 }
 
@@ -50,7 +51,9 @@ export function describeRequest(task: string, model: string, usage?: Usage): Des
 
 export function describeCall(tool: string, id?: string, content?: { input: Json; output?: string }): Description {
   return operation('execute_tool', tool, {
-    ...{ 'gen_ai.tool.name': tool, 'gen_ai.tool.type': 'function', 'gen_ai.tool.call.id': id },
+    'gen_ai.tool.name': tool,
+    'gen_ai.tool.type': 'function',
+    'gen_ai.tool.call.id': id,
     'gen_ai.tool.call.arguments': content && JSON.stringify(content.input),
     'gen_ai.tool.call.result': content?.output,
   })

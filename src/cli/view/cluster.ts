@@ -18,8 +18,13 @@ function show(titles: string[], rows: Span[][], otherwise: Line): void {
 
 export function showWorkers(workers: WorkerInfo[]): void {
   const rows = workers.map(({ name, pid, status, runs, maxRuns, seenAt, sandbox, network }) => [
-    ...[name, `${pid}`, toned(status === 'live' ? 'green' : 'red', status), dim(ago(Date.now() - seenAt))],
-    ...[network ? `${sandbox}, network` : sandbox, `${runs.length}/${maxRuns}`, runs.join(', ')],
+    name,
+    `${pid}`,
+    toned(status === 'live' ? 'green' : 'red', status),
+    dim(ago(Date.now() - seenAt)),
+    network ? `${sandbox}, network` : sandbox,
+    `${runs.length}/${maxRuns}`,
+    runs.join(', '),
   ])
   show(
     ['WORKER', 'PID', 'STATUS', 'SEEN', 'ALLOWS', 'LOAD', 'RUNS'],

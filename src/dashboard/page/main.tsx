@@ -14,7 +14,7 @@ function App() {
     <>
       <TopBar />
       {locked && <Locked />}
-      {/* It stays, and goes on asking, so that a new token from another tab lets this one in too. */}
+      {/* The page stays mounted and keeps polling, so that a token which another tab stores unlocks this one too. */}
       <main hidden={locked}>{run ? <RunPage key={run} id={run} /> : <RunsPage />}</main>
       <Toasts />
     </>

@@ -26,7 +26,7 @@ export const Toasts = () => (
   </div>
 )
 
-/** Gives whether a command is on its way, and the function that gives one, unless one is. */
+/** Whether a command is under way, and a function that runs one. While one is under way, further calls do nothing. */
 export function useAction(): [boolean, (act: () => Promise<unknown>) => Promise<void>] {
   const [busy, setBusy] = useState(false)
   async function perform(act: () => Promise<unknown>) {
@@ -43,7 +43,7 @@ interface ActionProps {
   act(): Promise<unknown>
   children: ComponentChildren
   primary?: boolean
-  /** What cannot be undone about it. */
+  /** For a command that cannot be undone: what the person must confirm first. */
   warning?: string
 }
 

@@ -50,8 +50,16 @@ export const Icon = ({ name }: { name: keyof typeof ICONS }) => (
 )
 
 const ORDER = [
-  ...['completed', 'failed', 'cancelled', 'asking', 'running', 'stopping'],
-  ...['waiting', 'paused', 'interrupted', 'queued'],
+  'completed',
+  'failed',
+  'cancelled',
+  'asking',
+  'running',
+  'stopping',
+  'waiting',
+  'paused',
+  'interrupted',
+  'queued',
 ] as const
 
 /** Shares of a whole. The figures are always beside it, so it is hidden from screen readers. */

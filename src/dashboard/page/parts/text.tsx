@@ -10,7 +10,7 @@ const COLOURS = /\u001b\[[0-?]*[@-~]/g
 
 const plain = (text: string) => text.replace(COLOURS, '').replace(CONTROLS, '')
 
-/** As it was written, and if it is long only its start until more is asked for. */
+/** Text as it was written. Of a long one only the start is shown, until the person asks for more. */
 export function Output({ text, tone = '' }: { text: string; tone?: string }) {
   const [limit, setLimit] = useState(SHOWN_CHARS)
   return (

@@ -38,7 +38,7 @@ export function Attention({ run }: { run: RunView }) {
   )
 }
 
-/** To wait for a slot, a message or a task of one's own is in the order of things. */
+/** A task that waits for a slot, a message or its own children is not stuck. */
 function troubleIn(tasks: TaskSummary[]) {
   const busyParents = new Set(tasks.filter(({ status }) => !hasEnded(status)).map(({ parent }) => parent))
   const isStuck = (task: TaskSummary) =>

@@ -112,7 +112,7 @@ function Agents({ run }: { run: RunView }) {
     ) : null,
   )
   const [value, of] = [run.agents.completed.toLocaleString('en'), run.agents.total.toLocaleString('en')]
-  return <Figure title="Agents done" {...{ value, of, counts, note }} />
+  return <Figure title="Agents done" value={value} of={of} counts={counts} note={note} />
 }
 
 interface SpendingProps {

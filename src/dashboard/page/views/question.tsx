@@ -21,7 +21,7 @@ export function Questions({ run, tasks }: { run: RunView; tasks: TaskSummary[] }
   )
 }
 
-/** Nothing of it is cut or hidden, and the reply names it by its key: a person agrees to what they saw, and no more. */
+/** The question is shown whole, and the reply carries its key, so a person agrees to exactly what they saw. */
 function Asked({ run, task, question }: { run: RunView; task: TaskSummary; question: Question }) {
   const { key, kind, schema } = question
   const text = spelledOut(question.text)

@@ -52,7 +52,7 @@ export function Halt({ run }: { run: RunView }) {
         {reason.message}
       </Callout>
     )
-  // The question says it better, and resuming without an answer would only pause again.
+  // An open question is shown in place of the pause, since resuming without an answer would only pause again.
   if ((status !== 'paused' && status !== 'interrupted') || (questions && reason?.code === 'needs-input')) return null
 
   function onSubmit(event: SubmitEvent) {
