@@ -18,9 +18,9 @@ const CHANGE_FILES = ['write', 'edit']
 export const listed = (list: string[], name: string) =>
   list.some((each) => (each.endsWith('*') ? name.startsWith(each.slice(0, -1)) : each === name))
 
-/** A fork is shown its parent's tools, to keep the provider's cache, and is held to its own when it calls one. */
-export async function toolsetOf(task: AgentTask, services: Services, schema?: JsonSchema): Promise<Toolset> {
-  const { tools, withoutTools = [], fork } = task.spec
+/** What an agent may call. */
+export async function allowedTools(task: AgentTask, services: Services, schema?: JsonSchema): Promise<Tool[]> {
+  const { tools, withoutTools = [] } = task.spec
   const readOnly = services.workspace.at(task.scope).mode === 'read-only'
   const own = (await services.tools()).filter(
     (tool) =>
@@ -29,11 +29,17 @@ export async function toolsetOf(task: AgentTask, services: Services, schema?: Js
       !(readOnly && CHANGE_FILES.includes(tool.name)) &&
       (tool.offered?.(task) ?? true),
   )
-  const extra = schema ? [submitResult(schema)] : []
-  const inherited = fork?.tools.filter(({ name }) => name !== SUBMIT_RESULT)
+  return schema ? [...own, submitResult(schema)] : own
+}
+
+/** A fork is shown its parent's tools, to keep the provider's cache, and is held to its own when it calls one. */
+export async function toolsetOf(task: AgentTask, services: Services, schema?: JsonSchema): Promise<Toolset> {
+  const allowed = await allowedTools(task, services, schema)
+  const inherited = task.spec.fork?.tools.filter(({ name }) => name !== SUBMIT_RESULT)
+  const own = inherited ? allowed.filter(({ name }) => name === SUBMIT_RESULT) : allowed
   return {
-    allowed: new Map([...own, ...extra].map((tool) => [tool.name, tool])),
-    shown: [...(inherited ?? (await Promise.all(own.map(describe)))), ...(await Promise.all(extra.map(describe)))],
+    allowed: new Map(allowed.map((tool) => [tool.name, tool])),
+    shown: [...(inherited ?? []), ...(await Promise.all(own.map(describe)))],
   }
 }
 

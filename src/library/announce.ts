@@ -16,13 +16,15 @@ export async function announce(services: Assembly, spent = 0): Promise<Announcem
   // A server that cannot be reached is better refused now than found in the middle of the work.
   if (Object.keys(services.config.mcpServers ?? {}).length) await services.tools()
   const { budgetUsd, budgetTokens, budgetTimeMs } = services.settings
+  // With an unknown price some dollars still count: those that a vendor reports, and those of agents on other models.
   const limits = [
-    priced && budgetUsd !== null && `$${budgetUsd}`,
+    budgetUsd !== null && `$${budgetUsd}${priced ? '' : ' for costs that are known'}`,
     budgetTokens !== null && `${budgetTokens} tokens${spent ? ` (${spent} spent)` : ''}`,
     budgetTimeMs !== null && `${budgetTimeMs / 1000} s`,
   ].filter(Boolean)
-  const none = priced ? 'no budget' : 'no budget (its price is unknown; --budget-tokens sets one)'
-  const banner = `${services.run} runs on ${payer}, with ${limits.length ? `a budget of ${limits.join(', ')}` : none}.`
+  const budget = limits.length ? `a budget of ${limits.join(', ')}` : 'no budget'
+  const advice = priced || budgetTokens !== null ? '' : ' Its own price is unknown: bound it with --budget-tokens.'
+  const banner = `${services.run} runs on ${payer}, with ${budget}.${advice}`
   return {
     banner,
     contextWindow,

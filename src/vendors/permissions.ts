@@ -4,16 +4,18 @@ import type { Services } from '../agent/services.ts'
 import { BatonError } from '../kernel/errors.ts'
 import { KEY_VARIABLES } from '../models/keys.ts'
 import { sandboxState } from '../workspace/index.ts'
-import { isWithin, namesIn } from '../workspace/paths.ts'
+import { isWithin, namesIn, pathsIn } from '../workspace/paths.ts'
 import type { Job } from './vendor.ts'
 
+/** Real paths. Each covers what is below it, and the deepest wins. What none covers can be read. */
 export interface Fences {
   writable: string[]
   /** Read-only, inside what is writable. */
   guarded: string[]
   hidden: string[]
-  /** Where large results are kept. */
-  output: string
+  /** Read-only, inside what is hidden: this run's output and worktrees. */
+  uncovered: string[]
+  /** The run's private temporary folder. */
   temp: string
 }
 
@@ -24,29 +26,32 @@ export async function demandSandbox({ workspace, env }: Services, title: string)
   throw new BatonError('unavailable', `${title} needs a sandbox, and ${summary}. ${remedy}`)
 }
 
-/** In Baton's rules the deepest path wins, and in a vendor's a denial does. So no denial here covers a grant. */
-export function fencesOf({ place, services }: Job): Fences {
-  const output = path.dirname(services.workspace.outputPath('any'))
+/** Undefined under `full-access`. */
+export function fencesOf({ place, services }: Job): Fences | undefined {
+  if (place.mode === 'full-access') return undefined
+  // This makes the run's output folder. It must exist to be uncovered, and a large result may be put there at any time.
+  services.workspace.outputPath('any')
   const { writable, readOnly, hidden, temp } = place.paths()
-  const around = (grants: string[]) => (denied: string) => {
-    const holdsGrant = (file: string) => grants.some((grant) => isWithin(file, grant))
-    if (!holdsGrant(denied)) return [denied]
-    return namesIn(denied)
-      .map((name) => path.join(denied, name))
-      .filter((entry) => !holdsGrant(entry))
-  }
-  const guarded = readOnly.filter((file) => writable.some((folder) => isWithin(folder, file)))
-  return {
-    ...{ writable, output, temp },
-    guarded: guarded.flatMap(around(writable)),
-    hidden: hidden.flatMap(around([...writable, place.root, output])),
-  }
+  const inside = (folders: string[]) => readOnly.filter((file) => folders.some((folder) => isWithin(folder, file)))
+  const guarded = inside(writable)
+  return { writable, guarded, hidden, uncovered: inside(hidden).filter((file) => !guarded.includes(file)), temp }
 }
 
-/** What a vendor's program needs beyond a command's environment: the keys, and in a sandbox caches that it can write. */
-export function environmentOf({ services }: Job, fences: Fences | undefined): NodeJS.ProcessEnv {
-  const keys = KEY_VARIABLES.filter((name) => !name.startsWith('BATON_')).map((name) => [name, services.env[name]])
-  const cache = fences && path.join(fences.temp, 'cache')
-  const temporary = cache && { TMPDIR: fences.temp, XDG_CACHE_HOME: cache, npm_config_cache: path.join(cache, 'npm') }
-  return { ...Object.fromEntries(keys), ...temporary }
+/** For rules in which a denial beats any grant inside it: a denied folder that holds a grant gives way to its other entries. */
+export function sparing(grants: string[], denials: string[]): string[] {
+  const holdsGrant = (file: string) => grants.some((grant) => isWithin(file, grant))
+  return denials
+    .flatMap((denied) => (holdsGrant(denied) ? pathsIn(denied, namesIn(denied)) : denied))
+    .filter((file) => !holdsGrant(file))
+}
+
+/** The keys that a vendor's program may sign in with. A command's environment has none. */
+export function keysOf({ env }: Services): NodeJS.ProcessEnv {
+  return Object.fromEntries(KEY_VARIABLES.filter((name) => !name.startsWith('BATON_')).map((name) => [name, env[name]]))
+}
+
+/** Moves temporary files and caches to where a sandboxed command can write. */
+export function writableCaches({ temp }: Fences): NodeJS.ProcessEnv {
+  const cache = path.join(temp, 'cache')
+  return { TMPDIR: temp, XDG_CACHE_HOME: cache, npm_config_cache: path.join(cache, 'npm') }
 }

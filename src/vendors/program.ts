@@ -3,9 +3,8 @@ import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import type * as z from 'zod'
 import { BatonError } from '../kernel/errors.ts'
-import { faultOf } from '../models/faults.ts'
 import { findOwnProgram } from '../workspace/paths.ts'
-import { complaintsOf, withoutKeys } from '../workspace/process/complaints.ts'
+import { complaintsOf } from '../workspace/process/complaints.ts'
 import type { Child, SpawnOptions } from '../workspace/types.ts'
 import { linesOf, parseLine } from './lines.ts'
 import { type Ending, type Job, TOKEN_VARIABLE } from './vendor.ts'
@@ -42,15 +41,24 @@ export interface Program extends Child {
   vanished(): Promise<Ending>
 }
 
-/** Starts a vendor's program, which is stopped when the job's signal aborts. */
-export async function launch(job: Job, argv: string[], options: SpawnOptions): Promise<Program> {
+export interface Invocation extends Pick<SpawnOptions, 'env' | 'confine'> {
+  args: string[]
+}
+
+/** Lends a vendor's running program to `use`, and resolves once it is gone. The job's signal stops it sooner. */
+export async function withProgram(
+  job: Job,
+  file: string,
+  { args, ...options }: Invocation,
+  use: (program: Program) => Promise<Ending>,
+): Promise<Ending> {
   const { place, services, bridge, signal } = job
   signal.throwIfAborted()
   // The bridge is on loopback, which a proxy cannot reach.
   const direct = [services.env.no_proxy ?? services.env.NO_PROXY, '127.0.0.1'].filter(Boolean).join(',')
   const toBridge = bridge && { [TOKEN_VARIABLE]: bridge.token, NO_PROXY: direct, no_proxy: direct }
   const env = { ...options.env, ...toBridge }
-  const child = await place.spawn(argv, { ...options, env })
+  const child = await place.spawn([file, ...args], { ...options, env })
   const complaints = complaintsOf(child, { ...services.env, ...env })
   if (signal.aborted) void child.stop()
   signal.addEventListener('abort', () => void child.stop())
@@ -62,27 +70,23 @@ export async function launch(job: Job, argv: string[], options: SpawnOptions): P
       ? { kind: 'crashed', message: `${how} before it had answered.${said}` }
       : { kind: 'trouble', cause: 'start', message: `It ${how} before it began.${said}` }
   }
-  return { ...child, complaints, vanished }
+  return use({ ...child, complaints, vanished }).finally(child.stop)
 }
 
-/**
- * Gives a program its prompt, and each event that it prints to `read`, until that gives the ending or the program
- * is gone. Any other line is passed over.
- */
+/** Gives `read` each event that a program prints, until it returns an ending. Resolves once the program is gone. */
 export async function readEvents<Event>(
-  { prompt, services }: Job,
+  { services }: Job,
   program: Program,
   format: z.ZodType<Event>,
   read: (event: Event) => Promise<Ending | undefined>,
 ): Promise<Ending | undefined> {
-  program.stdin.end(prompt)
   let ending: Ending | undefined
   let leaving: NodeJS.Timeout | undefined
   try {
     for await (const line of linesOf(program.stdout)) {
       const event = ending ? undefined : parseLine(format, line)
       if (event) ending = await read(event)
-      // It is given time to save its session.
+      // After its ending the program has a moment to save its session and exit by itself.
       if (ending) leaving ??= setTimeout(program.stop, services.settings.limits.stopGraceMs)
     }
     leaving ??= setTimeout(program.stop, services.settings.limits.stopGraceMs)
@@ -90,19 +94,5 @@ export async function readEvents<Event>(
     return ending
   } finally {
     clearTimeout(leaving)
-    await program.stop()
   }
-}
-
-const LOGIN = /log(ged)?.?in|sign.?in|authenticat|unauthori[sz]ed|api.?key|environment variable/i
-
-/** Sorts an error that a vendor passes on from its model. One with no status is taken for an outage. */
-export function judge({ services }: Job, said: string, statusCode?: number): Ending {
-  const { kind, message } = faultOf({ message: withoutKeys(said, services.env), statusCode })
-  const plain = message.replace(/^HTTP \d+: /, '')
-  if (kind !== 'setup' && kind !== 'passing')
-    return { kind: 'failed', code: kind === 'effort' ? 'model-error' : kind, message: plain }
-  const isLogin = statusCode === 401 || statusCode === 403 || (!statusCode && LOGIN.test(said))
-  const isModel = kind === 'setup' && (statusCode === 404 || /\bmodel/i.test(said))
-  return { kind: 'trouble', cause: isLogin ? 'login' : isModel ? 'model' : 'service', message: plain }
 }

@@ -124,17 +124,6 @@ vendorTest("Claude Code keeps the user's settings, but none that would widen the
   expect(written).toEqual([`${cwd}/made`, `${cwd}/ran`])
 })
 
-vendorTest("Claude Code's git adds no placeholder and keeps the user's excludes, in a follow-up too", async () => {
-  const w = await vendorWorld(() => 'Ready.')
-  w.write(`${w.env.HOME}/.gitconfig`, '[core]\nexcludesFile = ~/excludes\n')
-  w.write(`${w.env.HOME}/excludes`, '*.private')
-  await w.run('Wait.', { agent: 'claude-code', id: 'r' })
-  w.model.script = ({ step }) => (step > 1 ? 'Added.' : SHELLS['claude-code']('touch new my.private; git add -A'))
-  await w.baton.send('r', 'Go.')
-  await w.resume('r')
-  expect(w.git('status', '--porcelain', '--ignored')).toBe('A  new\n!! my.private\n')
-})
-
 vendorTest(
   "opencode takes --model, starts none of an untrusted repository's programs, and keeps its settings",
   async () => {

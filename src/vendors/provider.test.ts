@@ -32,6 +32,16 @@ test.each([
   expect(handle.banner).toContain(asked ?? `its default model; ${model} is for built-in agents`)
 })
 
+test('the dollars that an ACP agent reports stop the run at the budget that it announced', async () => {
+  const w = await standInWorld()
+  const update = { sessionUpdate: 'usage_update', used: 1, size: 9, cost: { currency: 'USD', amount: 51 } }
+  const news = { jsonrpc: '2.0', method: 'session/update', params: { sessionId: 's', update } }
+  w.write(`${w.root}/cost`, `${JSON.stringify(news)}\n`)
+  const handle = await w.baton.run(`{print ${w.root}/cost}`, { agent: 'acp:agent', schema: { type: 'string' } })
+  expect(handle.banner).toMatch(/a budget of \$50 for costs that are known\. Its own price is unknown.*--budget-tokens/)
+  expect(await handle.result).toMatchObject({ reason: { code: 'budget' }, usage: { costUsd: 51 } })
+})
+
 test('a vendor keeps its own default when only a key or BATON_MODEL names a model', async () => {
   const w = await standInWorld()
   w.env.BATON_MODEL = 'anthropic/claude-x'

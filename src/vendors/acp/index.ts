@@ -2,9 +2,10 @@ import path from 'node:path'
 import { BatonError } from '../../kernel/errors.ts'
 import { findProgram } from '../../workspace/paths.ts'
 import { demandSandbox } from '../permissions.ts'
-import { launch } from '../program.ts'
+import { withProgram } from '../program.ts'
 import type { Vendor } from '../vendor.ts'
-import { ownFolders, wordsOf } from './command.ts'
+import { wordsOf } from './command.ts'
+import { ownFolders } from './folders.ts'
 
 /** Any agent that speaks the Agent Client Protocol. It has no settings that Baton knows, so it is confined from outside. */
 export function acpAgent(command: string): Vendor {
@@ -28,20 +29,13 @@ export function acpAgent(command: string): Vendor {
       await demandSandbox(services, title)
     },
 
-    async converse(job) {
-      const env = {
-        ...job.services.env,
-        ...(!job.trusted && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }),
-      }
-      const program = await launch(job, [file, ...args], {
-        env,
-        confine: { writable: ownFolders([name, ...args], job) },
-      })
-      try {
-        return await (await import('./session.ts')).converse(job, program)
-      } finally {
-        await program.stop()
-      }
+    converse(job) {
+      const { writable, env: moved } = ownFolders([name, ...args], job)
+      const env = { ...job.services.env, ...moved, ...(!job.trusted && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }) }
+      // The protocol's SDK loads while the program starts.
+      return withProgram(job, file, { args, env, confine: { writable } }, async (program) =>
+        (await import('./session.ts')).converse(job, program),
+      )
     },
   }
 }

@@ -3,7 +3,8 @@ import * as acp from '@agentclientprotocol/sdk'
 import { quote } from '../../agent/inbox.ts'
 import { version } from '../../kernel/package.ts'
 import { withoutKeys } from '../../workspace/process/complaints.ts'
-import { judge, type Program } from '../program.ts'
+import { endingOfError } from '../errors.ts'
+import type { Program } from '../program.ts'
 import { withGuides } from '../prompts.ts'
 import { BRIDGE_NAME, type Ending, type Endpoint, type Job, TOKEN_VARIABLE } from '../vendor.ts'
 import { Updates } from './updates.ts'
@@ -149,5 +150,5 @@ function refusal(job: Job, { code, message: given }: acp.RequestError): Ending {
   if (code === AUTH_REQUIRED) return { kind: 'trouble', cause: 'login', message }
   if (!job.report.began) return { kind: 'trouble', cause: 'start', message }
   const status = Number(/(?:status|error|http|code):? ([45]\d\d)\b/i.exec(message)?.[1]) || undefined
-  return judge(job, message, status ?? (MENDABLE.test(message) ? undefined : 400))
+  return endingOfError(job, message, status ?? (MENDABLE.test(message) ? undefined : 400))
 }

@@ -6,7 +6,7 @@ import type { Turn } from '../../agent/provider.ts'
 import { BASE_TOOLS } from '../../agent/spec.ts'
 import { defineTool, type Tool } from '../../agent/tool.ts'
 import { bash } from '../../agent/tools/bash.ts'
-import { toolsetOf } from '../../agent/toolset.ts'
+import { allowedTools } from '../../agent/toolset.ts'
 import { messageOf, unknown } from '../../kernel/errors.ts'
 import type { Event } from '../../kernel/events.ts'
 import type { Json } from '../../kernel/values.ts'
@@ -24,10 +24,11 @@ const startJob = defineTool({
 
 /** Parts a task's tools into those that a vendor has its own of, and those that Baton serves to it. */
 export async function toolsFor({ task, services, schema }: Turn): Promise<{ baseTools: string[]; served: Tool[] }> {
-  const { allowed } = await toolsetOf(task, services, schema)
-  const served = [...allowed.values()].filter(({ name }) => !BASE_TOOLS.includes(name))
-  if (allowed.has('bash') && allowed.has('task_output')) served.push(startJob)
-  return { baseTools: BASE_TOOLS.filter((name) => allowed.has(name)), served }
+  const allowed = await allowedTools(task, services, schema)
+  const has = (name: string) => allowed.some((tool) => tool.name === name)
+  const served = allowed.filter(({ name }) => !BASE_TOOLS.includes(name))
+  if (has('bash') && has('task_output')) served.push(startJob)
+  return { baseTools: BASE_TOOLS.filter(has), served }
 }
 
 /** Runs the calls that one start of a vendor's program makes of Baton's tools, as its task and no other. */

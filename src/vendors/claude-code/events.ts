@@ -1,6 +1,6 @@
 import { addUsage, NO_USAGE } from '../../kernel/values.ts'
+import { endingOfError } from '../errors.ts'
 import { pricing, usageOf } from '../models.ts'
-import { judge } from '../program.ts'
 import { BRIDGE_NAME, type Ending, type Job } from '../vendor.ts'
 import type { Block, ClaudeEvent, Counts, Piece } from './format.ts'
 
@@ -122,6 +122,6 @@ export class ClaudeReader {
         ? { kind: 'lost' }
         : { kind: 'trouble', cause: 'start', message: said }
     if (result.subtype !== 'success') return { kind: 'crashed', message: `stopped with an error (${result.subtype}).` }
-    return judge(this.#job, said, result.api_error_status)
+    return endingOfError(this.#job, said, result.api_error_status)
   }
 }

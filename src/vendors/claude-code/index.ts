@@ -4,12 +4,13 @@ import type { Services } from '../../agent/services.ts'
 import { BatonError } from '../../kernel/errors.ts'
 import { VENDOR_KEYS } from '../../models/keys.ts'
 import { findOwnProgram } from '../../workspace/paths.ts'
-import { demandSandbox } from '../permissions.ts'
-import { ask, CLAUDE_CODE, launch, locate, readEvents } from '../program.ts'
-import type { Vendor } from '../vendor.ts'
+import { demandSandbox, fencesOf } from '../permissions.ts'
+import { ask, CLAUDE_CODE, locate, type Program, readEvents, withProgram } from '../program.ts'
+import type { Ending, Job, Vendor } from '../vendor.ts'
 import { ClaudeReader } from './events.ts'
 import { claudeEvent } from './format.ts'
 import { claudeHome, ownSettings } from './own-settings.ts'
+import { clearPlaceholders, writeExcludes } from './placeholders.ts'
 import { invocationOf } from './settings.ts'
 
 const LOGIN = 'Run `claude auth login`, or set ANTHROPIC_API_KEY'
@@ -36,15 +37,28 @@ export const claudeCode: Vendor = {
   },
 
   async converse(job) {
-    const { args, env } = await invocationOf(job)
-    const program = await launch(job, [locate(CLAUDE_CODE, job.services.env), ...args], { env })
-    const reader = new ClaudeReader(job)
-    // It would take a leading slash for one of its own commands.
-    const prompt = job.prompt.replace(/^\s*\//, 'Your task: /')
-    const ending = await readEvents({ ...job, prompt }, program, claudeEvent, reader.read)
-    await reader.countReply()
-    return ending ?? program.vanished()
+    const file = locate(CLAUDE_CODE, job.services.env)
+    const fences = fencesOf(job)
+    try {
+      return await withProgram(job, file, invocationOf(job, fences), (program) => talk(job, program))
+    } finally {
+      if (fences) clearPlaceholders(job, fences)
+    }
   },
+}
+
+async function talk(job: Job, program: Program): Promise<Ending> {
+  const reader = new ClaudeReader(job)
+  const [ending] = await Promise.all([readEvents(job, program, claudeEvent, reader.read), givePrompt(job, program)])
+  await reader.countReply()
+  return ending ?? program.vanished()
+}
+
+/** Claude Code runs no command before it has its prompt, so what only commands need is made while it starts. */
+async function givePrompt(job: Job, { stdin }: Program): Promise<void> {
+  if (job.place.mode !== 'full-access') await writeExcludes(job)
+  // It would take a leading slash for one of its own commands.
+  stdin.end(job.prompt.replace(/^\s*\//, 'Your task: /'))
 }
 
 /** Asking takes as long as a short turn, so it is asked only where there is no sign of a login. */

@@ -5,7 +5,7 @@ import * as z from 'zod'
 import { readJson } from '../../config/files.ts'
 import type { Json } from '../../kernel/values.ts'
 
-type Settings = { [key: string]: Json | undefined }
+export type Settings = { [key: string]: Json | undefined }
 
 /** Parsing keeps, of these two sections, only what forbids. */
 const withoutGrants = z.looseObject({

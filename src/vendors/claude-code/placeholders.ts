@@ -1,42 +1,64 @@
-// Claude Code's sandbox keeps a command from making these files by mounting /dev/null where they would be. Git cannot
-// add a device, so `git add -A` would fail.
-import { writeFileSync } from 'node:fs'
+// Claude Code's sandbox keeps a command from making certain files by mounting /dev/null where they would be. A mount needs
+// something to cover, so while a command runs each of those names is an empty, read-only file in the user's workspace.
+import { unlinkSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { foldersInRepository } from '../../config/repository.ts'
-import { entryAt, findOwnProgram, textAt } from '../../workspace/paths.ts'
+import { entryAt, findOwnProgram, namesIn, orNothing, pathsIn, textAt } from '../../workspace/paths.ts'
+import { pids } from '../../workspace/process/table.ts'
+import type { Fences } from '../permissions.ts'
 import { ask } from '../program.ts'
 import type { Job } from '../vendor.ts'
 
-const PLACEHOLDERS = [
+/** In the working folder. A dozen more are in `.claude`, and `config.lock` is in git's folder. */
+const NAMES = [
   ...['.bashrc', '.bash_profile', '.zshrc', '.zprofile', '.profile', '.gitconfig', '.gitmodules', '.ripgreprc'],
   ...['.mcp.json', '.vscode', '.idea'],
 ]
 
-/** The variables that have git pass over them, after any settings that the environment already gives it. */
-export async function hideFromGit(job: Job): Promise<NodeJS.ProcessEnv> {
-  const { workspace, env } = job.services
-  // Commands can read this folder, and cannot write it.
-  const file = workspace.outputPath(`${job.task.id}.gitignore`)
-  writeFileSync(file, await excludes(job))
-  const n = Number(env.GIT_CONFIG_COUNT) || 0
-  return {
-    GIT_CONFIG_COUNT: String(n + 1),
-    [`GIT_CONFIG_KEY_${n}`]: 'core.excludesFile',
-    [`GIT_CONFIG_VALUE_${n}`]: file,
-  }
+/** Claude Code removes its placeholders after each command, unless it is killed. Call this once it is gone. */
+export function clearPlaceholders({ place, task }: Job, { writable }: Fences): void {
+  const candidates = foldersInRepository(place.cwd).flatMap((folder) => {
+    const settings = path.join(folder, '.claude')
+    return [
+      ...pathsIn(folder, NAMES),
+      ...(entryAt(settings)?.isDirectory() ? pathsIn(settings, namesIn(settings)) : []),
+    ]
+  })
+  const locks = writable.map((folder) => path.join(folder, 'config.lock'))
+  const left = [...candidates, ...locks].filter((file) => isPlaceholder(file, task.run.record.createdAt))
+  if (!left.length) return
+  // Removing a file lifts the mounts over it. One that another agent's command relies on goes when that agent ends.
+  const commandLines = pids().map((pid) => textAt(`/proc/${pid}/cmdline`) ?? '')
+  const isMounted = (file: string) => commandLines.some((words) => words.includes(`\0${file}\0`))
+  for (const file of left) if (!isMounted(file)) orNothing(() => unlinkSync(file))
 }
 
-/** The user's own patterns for every repository, which these replace, and one for each placeholder. */
-async function excludes({ place, services: { env } }: Job): Promise<string> {
+/** A user's file of the same name has content, or can be written, or is older than the run. */
+function isPlaceholder(file: string, runStart: number): boolean {
+  const stats = entryAt(file)
+  return Boolean(stats?.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0 && stats.mtimeMs >= runStart)
+}
+
+/** The file that stands in for git's `core.excludesFile`. Commands can read its folder, and cannot write there. */
+export const excludesFile = ({ task, services }: Job): string => services.workspace.outputPath(`${task.id}.gitignore`)
+
+/** Has git pass over the placeholders. A command sees them as devices, which would make `git add -A` fail. */
+export async function writeExcludes(job: Job): Promise<void> {
+  const folders = foldersInRepository(job.place.cwd)
+  const [top = job.place.cwd] = folders
+  // No command can change `.claude`. A name that is taken by an empty file may be another agent's placeholder.
+  const files = folders.flatMap((folder) => [
+    ...pathsIn(folder, NAMES).filter((file) => !entryAt(file)?.size),
+    path.join(folder, '.claude'),
+  ])
+  const patterns = files.map((file) => `/${path.relative(top, file).replace(/[\\*?[]/g, '\\$&')}`)
+  writeFileSync(excludesFile(job), [await usersExcludes(job.services.env), ...patterns, ''].join('\n'))
+}
+
+/** The patterns that the user keeps for every repository. Git reads only one such file, so Baton's must repeat them. */
+async function usersExcludes(env: NodeJS.ProcessEnv): Promise<string> {
   const git = findOwnProgram('git', env)
   const [named] = git ? (await ask(git, ['config', '--path', 'core.excludesFile'], env)).split('\n') : []
   const usual = path.join(env.XDG_CONFIG_HOME || path.join(env.HOME ?? '', '.config'), 'git/ignore')
-
-  const folders = foldersInRepository(place.cwd)
-  const [top = place.cwd] = folders
-  // No command can change `.claude`, which gets a dozen more. Another agent's placeholder is an empty file.
-  const isPlaceholder = (file: string) => path.basename(file) === '.claude' || !entryAt(file)?.size
-  const files = folders.flatMap((folder) => [...PLACEHOLDERS, '.claude'].map((name) => path.join(folder, name)))
-  const patterns = files.filter(isPlaceholder).map((file) => `/${path.relative(top, file).replace(/[\\*?[]/g, '\\$&')}`)
-  return [textAt(named || usual) ?? '', ...patterns, ''].join('\n')
+  return textAt(named || usual) ?? ''
 }

@@ -1,16 +1,17 @@
-// A job as Claude Code's flags and settings. Its sandbox holds its commands, and its permission rules its file tools.
+// A job as Claude Code's flags, settings and environment.
 import { writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { listed } from '../../agent/toolset.ts'
-import { KEY_VARIABLES } from '../../models/keys.ts'
-import { entryAt, textAt } from '../../workspace/paths.ts'
-import { environmentOf, type Fences, fencesOf } from '../permissions.ts'
-import { BRIDGE_NAME, type Job, LONGEST_CALL_MS, TOKEN_VARIABLE } from '../vendor.ts'
-import { claudeHome, layered, ownSettings } from './own-settings.ts'
-import { hideFromGit } from './placeholders.ts'
+import { textAt } from '../../workspace/paths.ts'
+import { gitVariables } from '../../workspace/sandbox/environment.ts'
+import { type Fences, keysOf, writableCaches } from '../permissions.ts'
+import type { Invocation } from '../program.ts'
+import { BRIDGE_NAME, type Endpoint, type Job, LONGEST_CALL_MS, TOKEN_VARIABLE } from '../vendor.ts'
+import { claudeHome, layered, ownSettings, type Settings } from './own-settings.ts'
+import { confinement, SECRETS } from './permissions.ts'
+import { excludesFile } from './placeholders.ts'
 
-const SECRETS = [...KEY_VARIABLES, TOKEN_VARIABLE]
-
+/** Claude Code's tools, by the name of Baton's tool that does the same. */
 const EQUIVALENTS: Record<string, string[]> = {
   read: ['Read'],
   write: ['Write'],
@@ -21,12 +22,10 @@ const EQUIVALENTS: Record<string, string[]> = {
 }
 const FILE_TOOLS = ['Read', 'Write', 'Edit', 'NotebookEdit', 'Grep', 'Glob']
 
-export async function invocationOf(job: Job): Promise<{ args: string[]; env: NodeJS.ProcessEnv }> {
+export function invocationOf(job: Job, fences: Fences | undefined): Invocation {
   const { task, place, session, model, bridge, trusted } = job
-  const fences = place.mode === 'full-access' ? undefined : fencesOf(job)
   const tools = toolsOf(job)
   const { effort } = task.scope
-  const headers = { Authorization: `Bearer \${${TOKEN_VARIABLE}}` }
   const instructions = [job.instructions, ...unreadGuides(job)].filter(Boolean).join('\n\n')
   const flags = {
     'output-format': 'stream-json',
@@ -36,8 +35,7 @@ export async function invocationOf(job: Job): Promise<{ args: string[]; env: Nod
     'permission-prompts': 'none',
     tools: tools.join(','),
     settings: privateFile(job, 'json', JSON.stringify(settingsOf(job, tools, fences))),
-    'mcp-config':
-      bridge && JSON.stringify({ mcpServers: { [BRIDGE_NAME]: { type: 'http', url: bridge.url, headers } } }),
+    'mcp-config': bridge && mcpConfig(bridge),
     'append-system-prompt-file': privateFile(job, 'md', instructions),
     resume: session,
     model,
@@ -46,18 +44,34 @@ export async function invocationOf(job: Job): Promise<{ args: string[]; env: Nod
   const given = Object.entries(flags).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`))
   return {
     args: ['--print', '--verbose', '--include-partial-messages', '--strict-mcp-config', ...given],
-    env: {
-      ...environmentOf(job, fences),
-      ...(fences && (await hideFromGit(job))),
-      // Its background work would end with the process, which is to say with the turn.
-      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
-      // This would make all of /tmp and /home writable, and leave files in the workspace.
-      CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: undefined,
-      ENABLE_TOOL_SEARCH: 'false',
-      MCP_TOOL_TIMEOUT: String(LONGEST_CALL_MS),
-      ...(fences ? { CLAUDE_CODE_TMPDIR: fences.temp } : { CLAUDE_ENV_FILE: scriptThatDropsSecrets(job) }),
-    },
+    env: environmentOf(job, fences),
   }
+}
+
+function environmentOf(job: Job, fences: Fences | undefined): NodeJS.ProcessEnv {
+  const always = {
+    ...keysOf(job.services),
+    // Its background work would end with the process, and so with the turn.
+    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+    // This would make all of /tmp and /home writable, and leave files in the workspace.
+    CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: undefined,
+    // Otherwise the model would have to search for Baton's tools.
+    ENABLE_TOOL_SEARCH: 'false',
+    MCP_TOOL_TIMEOUT: String(LONGEST_CALL_MS),
+  }
+  if (!fences) return { ...always, CLAUDE_ENV_FILE: scriptThatDropsSecrets(job) }
+  return {
+    ...always,
+    ...writableCaches(fences),
+    ...gitVariables(job.services.env, { 'core.excludesFile': excludesFile(job) }),
+    CLAUDE_CODE_TMPDIR: fences.temp,
+  }
+}
+
+/** Claude Code fills the token in from its environment. */
+function mcpConfig({ url }: Endpoint): string {
+  const headers = { Authorization: `Bearer \${${TOKEN_VARIABLE}}` }
+  return JSON.stringify({ mcpServers: { [BRIDGE_NAME]: { type: 'http', url, headers } } })
 }
 
 /** Never its own delegation, schedules or worktrees: those would slip past the run's ledger, limits and log. */
@@ -72,38 +86,21 @@ function toolsOf({ task, place, services, baseTools }: Job): string[] {
   return [...baseTools.flatMap((name) => EQUIVALENTS[name] ?? []), ...others]
 }
 
-/** It finds a `CLAUDE.md` only where it loads the settings beside it. */
-function unreadGuides({ place, services, trusted, guides }: Job): (string | undefined)[] {
+/** The guides that Claude Code will not read itself: it finds a `CLAUDE.md` only where it loads the settings beside it. */
+function unreadGuides({ place, services, trusted, guides }: Job): string[] {
   if (place.mode === 'full-access') return trusted ? [] : [guides]
   return [services.workspace.preview(textAt(path.join(claudeHome(services.env), 'CLAUDE.md')) ?? ''), guides]
 }
 
-function settingsOf({ place, services, trusted }: Job, tools: string[], fences: Fences | undefined) {
+function settingsOf(job: Job, tools: string[], fences: Fences | undefined): Settings {
+  // Allowing a file tool by name would allow it on every path.
   const allow = [`mcp__${BRIDGE_NAME}`, ...tools.filter((name) => !fences || !FILE_TOOLS.includes(name))]
-  if (!fences) return { permissions: { allow } }
-  const { writable, hidden, output, temp } = fences
-  // Its sandbox opens the working folder by itself.
-  const guarded = place.mode === 'read-only' ? [place.root] : fences.guarded
-  return layered(ownSettings(services.env, trusted ? place.cwd : undefined), {
-    permissions: {
-      additionalDirectories: [place.root, temp],
-      allow: [...allow, rule('Read', output)],
-      deny: [...hidden.map((file) => rule('Read', file)), ...guarded.map((file) => rule('Edit', file))],
-    },
-    sandbox: {
-      enabled: true,
-      failIfUnavailable: true,
-      allowUnsandboxedCommands: false,
-      filesystem: { allowWrite: writable, denyWrite: guarded, denyRead: hidden },
-      network: services.settings.network ? { allowedDomains: ['*'] } : { deniedDomains: ['*'] },
-      credentials: { envVars: SECRETS.map((name) => ({ name, mode: 'deny' })) },
-    },
-  })
+  // Other sessions of Claude Code could otherwise message the agent, past its inbox and its log.
+  const always = { crossSessionInbound: 'refuse', permissions: { allow } }
+  if (!fences) return always
+  const theirs = ownSettings(job.services.env, job.trusted ? job.place.cwd : undefined)
+  return [always, confinement(job, fences)].reduce(layered, theirs)
 }
-
-/** Its rules are gitignore patterns, in which `//` starts an absolute path. */
-const rule = (tool: string, file: string) =>
-  `${tool}(/${file.replace(/[\\*?[\]()]/g, '\\$&')}${entryAt(file)?.isDirectory() ? '/**' : ''})`
 
 /** With no sandbox to keep keys from its commands, this runs before each of them. */
 function scriptThatDropsSecrets(job: Job): string {
@@ -112,9 +109,8 @@ function scriptThatDropsSecrets(job: Job): string {
   return privateFile(job, 'sh', `${theirs}unset ${SECRETS.join(' ')}\n`)
 }
 
-/** Beside the temporary folder: no command can write there, and it goes when the run does. */
-function privateFile({ place, task }: Job, extension: string, content: string): string {
-  const file = path.join(place.paths().temp, '..', `claude-${task.id}.${extension}`)
+function privateFile({ services, task }: Job, extension: string, content: string): string {
+  const file = services.workspace.privatePath(`claude-${task.id}.${extension}`)
   writeFileSync(file, content, { mode: 0o600 })
   return file
 }

@@ -1,9 +1,9 @@
 // Reads `codex exec --json`.
 import * as z from 'zod'
 import type { Json } from '../../kernel/values.ts'
+import { endingOfError } from '../errors.ts'
 import { anyJson, ifValid, parseLine } from '../lines.ts'
 import { pricing } from '../models.ts'
-import { judge } from '../program.ts'
 import { BRIDGE_NAME, type Ending, type Job } from '../vendor.ts'
 import { findRollout, latestUsage, type Totals, totals } from './rollout.ts'
 
@@ -132,7 +132,7 @@ export class CodexReader {
   /** It passes on the body of a 400 as it came, and puts any other status in words. */
   #failure(message: string): Ending {
     const body = parseLine(refusalBody, message)
-    if (body) return judge(this.#job, body.error?.message ?? body.detail ?? 'Its request was refused', 400)
-    return judge(this.#job, message, Number(/status:? (\d{3})\b/.exec(message)?.[1]) || undefined)
+    if (body) return endingOfError(this.#job, body.error?.message ?? body.detail ?? 'Its request was refused', 400)
+    return endingOfError(this.#job, message, Number(/status:? (\d{3})\b/.exec(message)?.[1]) || undefined)
   }
 }

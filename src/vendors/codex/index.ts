@@ -3,11 +3,11 @@ import path from 'node:path'
 import { BatonError } from '../../kernel/errors.ts'
 import { factsOf } from '../../models/catalogue.ts'
 import { VENDOR_KEYS } from '../../models/keys.ts'
-import { ask, CODEX, launch, locate, readEvents } from '../program.ts'
-import type { Vendor } from '../vendor.ts'
+import { ask, CODEX, locate, type Program, readEvents, withProgram } from '../program.ts'
+import type { Ending, Job, Vendor } from '../vendor.ts'
+import { codexHome, configIn } from './config.ts'
 import { CodexReader, codexEvent } from './events.ts'
-import { codexHome } from './rollout.ts'
-import { configIn, invocationOf } from './settings.ts'
+import { invocationOf } from './settings.ts'
 
 const LOGIN = 'Run `codex login`, or set the key that its config names'
 
@@ -28,18 +28,21 @@ export const codex: Vendor = {
   },
 
   async converse(job) {
-    const { args, env } = await invocationOf(job)
-    const program = await launch(job, [locate(CODEX, job.services.env), ...args], { env })
-    const reader = new CodexReader(job)
-    // The catalogue loads while the program starts.
-    void factsOf('openai/codex', job.services.config)
-    // If the log cannot be written, the count below says so.
-    const counting = setInterval(() => reader.count().catch(() => {}), COUNT_INTERVAL_MS)
-    const ending = await readEvents(job, program, codexEvent, reader.read).finally(() => clearInterval(counting))
-    await reader.count()
-    if (ending) return ending
-    return job.session && /no rollout found/.test(program.complaints()) ? { kind: 'lost' } : program.vanished()
+    return withProgram(job, locate(CODEX, job.services.env), await invocationOf(job), (program) => talk(job, program))
   },
+}
+
+async function talk(job: Job, program: Program): Promise<Ending> {
+  program.stdin.end(job.prompt)
+  // The price catalogue loads while the program starts.
+  void factsOf('openai/codex', job.services.config)
+  const reader = new CodexReader(job)
+  // If the log cannot be written, the count below says so.
+  const counting = setInterval(() => reader.count().catch(() => {}), COUNT_INTERVAL_MS)
+  const ending = await readEvents(job, program, codexEvent, reader.read).finally(() => clearInterval(counting))
+  await reader.count()
+  if (ending) return ending
+  return job.session && /no rollout found/.test(program.complaints()) ? { kind: 'lost' } : program.vanished()
 }
 
 /** `codex login status` knows nothing of keys in the environment, or of other providers. */

@@ -5,6 +5,7 @@ import path from 'node:path'
 import * as z from 'zod'
 import { namesIn, orNothing } from '../../workspace/paths.ts'
 import { ifValid, parseLine, tokenCount } from '../lines.ts'
+import { codexHome } from './config.ts'
 
 const TAIL_BYTES = 256 * 1024
 const DAY_MS = 86_400_000
@@ -14,8 +15,6 @@ export const totals = z.object({ input_tokens: tokenCount, cached_input_tokens: 
 export type Totals = z.output<typeof totals>
 
 const usageRecord = z.object({ payload: z.object({ model: ifValid(z.string()), thread_token_usage: totals }) })
-
-export const codexHome = (env: NodeJS.ProcessEnv): string => env.CODEX_HOME || path.join(env.HOME ?? '', '.codex')
 
 /** It is filed by the local date of its start, and a session's id begins with that time. */
 export function findRollout(env: NodeJS.ProcessEnv, session: string): string | undefined {

@@ -52,7 +52,7 @@ function fromPs(selection: string[]): Process[] {
 
 const isLinux = process.platform === 'linux'
 
-const pids = (): string[] => namesIn('/proc').filter((name) => /^\d+$/.test(name))
+export const pids = (): string[] => namesIn('/proc').filter((name) => /^\d+$/.test(name))
 
 export const findProcess = (pid: number): Process | undefined =>
   (isLinux ? fromProc(String(pid)) : fromPs(['-p', String(pid)]))[0]

@@ -34,15 +34,20 @@ export function commandEnvironment(
 /** Signing keys are hidden, and git's background upkeep would be killed with the command that set it off. */
 const GIT_CONFIG = { 'commit.gpgSign': 'false', 'tag.gpgSign': 'false', 'gc.auto': '0', 'maintenance.auto': 'false' }
 
-/** The environment of any sandboxed program. */
-export function insideEnvironment(site: Site, given: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const env = { ...given }
-  let count = Number(env.GIT_CONFIG_COUNT) || 0
-  for (const [key, value] of Object.entries(GIT_CONFIG)) {
+/** The variables that give git those settings, and `more`, after any that the environment already gives it. */
+export function gitVariables(given: NodeJS.ProcessEnv, more?: Record<string, string>): NodeJS.ProcessEnv {
+  const env: NodeJS.ProcessEnv = {}
+  let count = Number(given.GIT_CONFIG_COUNT) || 0
+  for (const [key, value] of Object.entries({ ...GIT_CONFIG, ...more })) {
     env[`GIT_CONFIG_KEY_${count}`] = key
     env[`GIT_CONFIG_VALUE_${count++}`] = value
   }
+  return { ...env, GIT_CONFIG_COUNT: String(count) }
+}
+
+/** The environment of any sandboxed program. */
+export function insideEnvironment(site: Site, given: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   // NixOS and fnm reach their programs through links in /run.
   const folders = searchPath(given).map((folder) => (isWithin('/run', folder) ? realPath(folder) : folder))
-  return { ...env, GIT_CONFIG_COUNT: String(count), PATH: folders.join(path.delimiter), TMPDIR: site.temp }
+  return { ...given, ...gitVariables(given), PATH: folders.join(path.delimiter), TMPDIR: site.temp }
 }
