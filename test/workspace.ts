@@ -18,8 +18,8 @@ const skipWithoutSandbox = ({ skip }) =>
 export const needsSandbox = () => beforeEach(skipWithoutSandbox)
 
 /** `test` for what needs a working sandbox. Without one it skips and says why, except in CI. */
-export const sandboxTest = (name, body) =>
-  test(name, (context) => {
+export const sandboxTest = (name, body, timeout?) =>
+  test(name, { timeout }, (context) => {
     skipWithoutSandbox(context)
     return body(context)
   })

@@ -1,10 +1,8 @@
 import { expect, test } from 'vitest'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { until } from '../../test/world.ts'
 import { hang, toolCall } from '../testing/index.ts'
 import { CHECK, CLAIM, cast, FIX, gate, goalWorld, inOrder, update, verdict, write } from './roles.cases.ts'
-
-needsSandbox()
 
 const TERMS = { checks: [CHECK], plan: false, verifiers: 1 }
 const CREATE = update('create', { objective: 'Make it add.', checks: [CHECK] })
@@ -17,7 +15,7 @@ async function chatting(roles) {
   return { w, chat, goal, ended }
 }
 
-test('an agent that is asked to keep going sets a goal, whose worker carries on its conversation', async () => {
+sandboxTest('an agent that is asked to keep going sets a goal, whose worker carries on its conversation', async () => {
   const w = await goalWorld({
     other: inOrder(toolCall('read', { path: 'sum.sh' }), CREATE, 'Started.', 'It is verified.'),
   })
@@ -52,7 +50,7 @@ test('a turn that only a child’s ending opened cannot create a goal, whatever 
   expect(w.asked('other').at(-1).latest).toContain('Only a person may create')
 })
 
-test('a worker cannot edit, pause or resume its goal by itself', async () => {
+sandboxTest('a worker cannot edit, pause or resume its goal by itself', async () => {
   const attempts = [update('edit', { objective: 'Do nothing.', revision: 4 }), update('pause'), update('resume')]
   const w = await goalWorld({ worker: inOrder(attempts, [FIX, CLAIM]) })
   await w.goal()
@@ -60,29 +58,32 @@ test('a worker cannot edit, pause or resume its goal by itself', async () => {
   expect((await w.fact()).objective).toBe('Make it add.')
 })
 
-test('after a person’s message the worker may edit, and the verifiers see what was asked and what it was', async () => {
-  const held = gate()
-  const edit = (revision) => update('edit', { objective: 'Add, and document it.', revision })
-  const w = await goalWorld({ worker: inOrder(held.after(update('get')), edit(99), edit(4), [FIX, CLAIM]) })
-  const goal = await w.start({ plan: true })
-  await until(() => w.asked('worker').length)
-  await goal.send('Document it as well.')
-  held.open()
-  expect((await goal.result).result.rounds).toBe(2)
-  expect(w.asked('worker')[1].latest).toContain('"revision":4')
-  expect(w.asked('worker')[2].latest).toContain('stale')
-  expect(w.asked('planner')[1].prompt).toContain('"Add, and document it."')
-  expect(w.asked('verifier')[0].prompt).toMatch(/worker reworded.*"Make it add\.".*Document it as well/s)
-})
+sandboxTest(
+  'after a person’s message the worker may edit, and the verifiers see what was asked and what it was',
+  async () => {
+    const held = gate()
+    const edit = (revision) => update('edit', { objective: 'Add, and document it.', revision })
+    const w = await goalWorld({ worker: inOrder(held.after(update('get')), edit(99), edit(4), [FIX, CLAIM]) })
+    const goal = await w.start({ plan: true })
+    await until(() => w.asked('worker').length)
+    await goal.send('Document it as well.')
+    held.open()
+    expect((await goal.result).result.rounds).toBe(2)
+    expect(w.asked('worker')[1].latest).toContain('"revision":4')
+    expect(w.asked('worker')[2].latest).toContain('stale')
+    expect(w.asked('planner')[1].prompt).toContain('"Add, and document it."')
+    expect(w.asked('verifier')[0].prompt).toMatch(/worker reworded.*"Make it add\.".*Document it as well/s)
+  },
+)
 
-test('a goal that stops under a headless agent pauses the run', async () => {
+sandboxTest('a goal that stops under a headless agent pauses the run', async () => {
   const w = await goalWorld({ other: inOrder(CREATE), worker: () => 'Thinking.' })
   expect((await w.run('Keep going.', { id: 'r' })).reason.code).toBe('no-progress')
   w.model.script = cast({})
   expect((await w.resume('r')).status).toBe('completed')
 })
 
-test('in a chat a person pauses and resumes the goal alone, with no model in between', async () => {
+sandboxTest('in a chat a person pauses and resumes the goal alone, with no model in between', async () => {
   const { w, chat, goal, ended } = await chatting({ worker: inOrder(hang(), [FIX, CLAIM]) })
   expect(await goal.show()).toBeUndefined()
   await goal.set('Make it add.', TERMS)
@@ -98,7 +99,7 @@ test('in a chat a person pauses and resumes the goal alone, with no model in bet
   expect((await w.fact('c')).rounds).toBe(1)
 })
 
-test('a chat outlives a goal that stops, and ending it then pauses the run', async () => {
+sandboxTest('a chat outlives a goal that stops, and ending it then pauses the run', async () => {
   const { w, chat, goal } = await chatting({ worker: () => 'Thinking.' })
   await goal.set('Make it add.', TERMS)
   await until(async () => (await w.fact('c')).pause)
@@ -112,22 +113,25 @@ test('a chat outlives a goal that stops, and ending it then pauses the run', asy
   })
 })
 
-test('an edit during verification voids it: the old verifier is stopped, and the new objective is judged', async () => {
-  const { w, goal, ended } = await chatting({
-    worker: inOrder([FIX, CLAIM], [write('docs'), CLAIM]),
-    verifier: inOrder(hang(), verdict('pass')),
-  })
-  await goal.set('Make it add.', TERMS)
-  await until(() => w.asked('verifier').length)
-  await expect(goal.edit(' ')).rejects.toThrow('The objective is empty')
-  await goal.edit('Add, and document it.')
-  await ended()
-  const verifiers = (await w.baton.status('c')).tasks.filter(({ goalRole }) => goalRole === 'verifier')
-  expect(verifiers.map(({ status }) => status)).toEqual(['cancelled', 'completed'])
-  expect(w.asked('verifier')[1].prompt).toContain('Objective: "Add, and document it."')
-})
+sandboxTest(
+  'an edit during verification voids it: the old verifier is stopped, and the new objective is judged',
+  async () => {
+    const { w, goal, ended } = await chatting({
+      worker: inOrder([FIX, CLAIM], [write('docs'), CLAIM]),
+      verifier: inOrder(hang(), verdict('pass')),
+    })
+    await goal.set('Make it add.', TERMS)
+    await until(() => w.asked('verifier').length)
+    await expect(goal.edit(' ')).rejects.toThrow('The objective is empty')
+    await goal.edit('Add, and document it.')
+    await ended()
+    const verifiers = (await w.baton.status('c')).tasks.filter(({ goalRole }) => goalRole === 'verifier')
+    expect(verifiers.map(({ status }) => status)).toEqual(['cancelled', 'completed'])
+    expect(w.asked('verifier')[1].prompt).toContain('Objective: "Add, and document it."')
+  },
+)
 
-test('clearing a goal makes room for another', async () => {
+sandboxTest('clearing a goal makes room for another', async () => {
   const { w, goal, ended } = await chatting({ worker: inOrder(hang(), [FIX, CLAIM]) })
   await expect(goal.clear()).rejects.toThrow('There is no goal')
   await goal.set('Make it add.', TERMS)
@@ -139,7 +143,7 @@ test('clearing a goal makes room for another', async () => {
   expect((await w.fact('c')).objective).toBe('Really make it add.')
 })
 
-test('a script’s goal resolves to its result, and its pause is the run’s', async () => {
+sandboxTest('a script’s goal resolves to its result, and its pause is the run’s', async () => {
   const script = `return goal('Make it add.', { checks: '${CHECK}', plan: false, maxRounds: 1 })`
   const w = await goalWorld({ worker: inOrder(CLAIM, [FIX, CLAIM]) }, { 'flow.js': script })
   expect((await w.cli('workflow', 'flow.js', '--id', 'w', '--json')).json.reason.code).toBe('round-limit')

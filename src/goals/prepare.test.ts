@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { bash, CHECK, CLAIM, FIX, goalWorld } from './roles.cases.ts'
-
-needsSandbox()
 
 test('bad input is refused before a run exists', async () => {
   const w = await goalWorld()
@@ -24,7 +22,7 @@ test('bad input is refused before a run exists', async () => {
   expect([await w.baton.list(), w.model.requests]).toEqual([[], []])
 })
 
-test('protected paths are understood as people write them', async () => {
+sandboxTest('protected paths are understood as people write them', async () => {
   const names = [
     'app/[id]/page (1).ts',
     'app/i/page 1.ts',
@@ -48,14 +46,14 @@ test('protected paths are understood as people write them', async () => {
   ])
 })
 
-test('the caches that running the tests leaves among them are not tampering', async () => {
+sandboxTest('the caches that running the tests leaves among them are not tampering', async () => {
   const w = await goalWorld({
     worker: () => [FIX, bash('mkdir test/__pycache__; touch test/__pycache__/a.pyc'), CLAIM],
   })
   expect((await w.goal({ protect: ['test/**'], verifiers: 0 })).result.rounds).toBe(1)
 })
 
-test('the command takes its objective from standard input, and each flag', async () => {
+sandboxTest('the command takes its objective from standard input, and each flag', async () => {
   const w = await goalWorld()
   const flags = ['--check', CHECK, '--check', 'true', '--protect', 'test/**', '--verifiers', '2', '--max-rounds', '7']
   const { code, json } = await w.spawn(['goal', '-', ...flags, '--no-plan', '--id', 'g', '--json'], {

@@ -1,10 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { needsSandbox } from '../../../test/workspace.ts'
+import { sandboxTest } from '../../../test/workspace.ts'
 import { project } from './folder.cases.ts'
-
-needsSandbox()
 
 const FILES = { a: 'one', '.gitignore': 'node_modules\n*.o\n', 'node_modules/dep/index.js': 'dep', 'out/x.o': 'object' }
 
@@ -29,7 +27,7 @@ test('a copy has the snapshot, the ignored files and the history, and nothing do
   expect(p.git('branch')).toBe('* main\n')
 })
 
-test('in a sandbox a large ignored folder is linked: it can be read and added to, and not changed', async () => {
+sandboxTest('in a sandbox a large ignored folder is linked: it can be read and added to, and not changed', async () => {
   const p = project(FILES)
   const { git } = await copied(p, { limits: { copiedFiles: 2 } })
   const command = 'cd node_modules; cat dep/index.js; mkdir .cache && echo made; echo x > dep/index.js'

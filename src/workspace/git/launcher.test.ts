@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { range, temporaryFolder, until } from '../../../test/world.ts'
-import { findProcess } from '../process/table.ts'
+import { orNothing } from '../paths.ts'
 import { launcherFor } from './launcher.ts'
 
 /** Its environment is unlike any other's, so it starts with no shell. */
@@ -60,6 +60,6 @@ test('a shell that was killed while it had nothing to do is replaced', async () 
   const { printed } = launcher()
   const shell = Number(await printed('echo $PPID'))
   process.kill(shell, 'SIGKILL')
-  await until(() => !findProcess(shell))
+  await until(() => !orNothing(() => process.kill(shell, 0)))
   expect(await printed('echo next')).toBe('next')
 })
