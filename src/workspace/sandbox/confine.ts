@@ -51,7 +51,9 @@ export function createConfiner(site: Site) {
       ? bubblewrapPrefix(sandbox, confinement)
       : [sandbox.program, '-p', seatbeltProfile(confinement)]
     const env = insideEnvironment(site, launch.env)
-    return { argv: [...prefix, ...launch.argv], cwd, env, contained, finish: keepLinks(rules) }
+    // macOS protects the links themselves, so there only the user can have changed one.
+    const finish = contained ? keepLinks(rules) : () => []
+    return { argv: [...prefix, ...launch.argv], cwd, env, contained, finish }
   }
 
   return {

@@ -10,8 +10,10 @@ import { isWritable, pathsWith, type Rules } from '../permissions/rules.ts'
 const targetOf = (link: string) =>
   entryAt(link)?.isSymbolicLink() ? orNothing(() => fs.readlinkSync(link)) : undefined
 
-/** Call the result as a process starts, and what that gives once the process is gone, for the links that were put back. */
-export function createLinkKeeper(): (rules: Rules) => () => string[] {
+/** Notes the read-only links as a process starts. The function that it gives puts back those that changed, and lists them. */
+type KeepLinks = (rules: Rules) => () => string[]
+
+export function createLinkKeeper(): KeepLinks {
   /** As they were before any of the live processes started. Between processes, the user is free to change them. */
   const targets = new Map<string, string>()
   let live = 0
