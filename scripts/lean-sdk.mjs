@@ -11,10 +11,12 @@ const PRICED_PROVIDERS = ['anthropic', 'openai', 'google', 'deepseek', 'xai', 'o
 
 export const leanSdk = {
   name: 'lean-sdk',
-  // The MCP client reads events with the same parser and needs real streams, so the SDK gets a copy of its own.
   resolveId: {
-    filter: { id: /^eventsource-parser\/stream$/ },
+    filter: { id: /^(@ai-sdk\/provider-utils|eventsource-parser\/stream)$/ },
     async handler(id, importer) {
+      // Each provider pins its own release of the SDK's utilities. One copy serves them all.
+      if (id.startsWith('@ai-sdk/')) return this.resolve(id, import.meta.filename)
+      // The MCP client reads events with the same parser and needs real streams, so the SDK gets a copy of its own.
       return SDK.test(importer) ? `${(await this.resolve(id, importer)).id}?lean` : null
     },
   },
@@ -29,8 +31,7 @@ async function sdkModule(file) {
   const code = (await readFile(file, 'utf8'))
     // The object `z` drags in all of zod, with its fifty locales; a namespace is cut down to what is used.
     .replace('import { z } from', 'import * as z from')
-    // No schema of the SDK's is asynchronous, and zod compiles a schema only for a synchronous parse.
-    .replace('import { safeParseAsync } from', 'import { safeParse as safeParseAsync } from')
+    .replace('import { safeParseAsync } from "zod/v4"', `import { safeParseAsync } from ${STAND_INS}`)
   return `import { Headers, ReadableStream, TextDecoderStream, TransformStream } from ${STAND_INS};${code}`
 }
 

@@ -9,7 +9,7 @@ import { receive } from './stream.ts'
 import type { ModelRequest, Payer, Reply } from './types.ts'
 import { usageOf } from './usage.ts'
 
-/** A model, and the way to it. */
+/** What is known of a model, and how to send it a request. */
 export interface Source extends Facts {
   name: string
   send: Send

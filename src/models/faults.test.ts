@@ -22,6 +22,11 @@ test.each([
   [400, 'Model not found: grok-0', /--model/],
   [400, 'acme/nothing is not a valid model ID', /--model/],
   [400, 'gemma3:1b does not support tools', /--model/],
+  [429, 'Your prepayment credits are depleted. Please go to AI Studio to manage your project and billing.', /credit/],
+  [400, 'User location is not supported for the API use.', /another account/],
+  [400, 'Gemini API free tier is not available in your country. Please enable billing.', /another account/],
+  [403, 'Country, region, or territory not supported', /another account/],
+  [400, 'This organization has been disabled.', /another account/],
   [308, 'Permanent Redirect', /\(https:\/\/api\.example\)/],
   [407, 'Proxy Authentication Required', /HTTPS_PROXY/],
 ])('%i "%s" needs a person, and says what for', (status, message, remedy) => {
@@ -36,6 +41,15 @@ test.each([
   [413, 'Request exceeds the maximum allowed number of bytes.', 'context-length'],
   [429, 'Request too large for gpt-5 on tokens per min (TPM): Limit 30000, Requested 40000.', 'context-length'],
   [429, 'This would exceed your rate limit. Reduce the length of the messages, or try again later.', 'passing'],
+  [400, 'prompt token count of 140000 exceeds the limit of 128000', 'context-length'],
+  [400, 'Thinking level is not supported for this model.', 'effort'],
+  [400, 'Thinking budget is not supported for this model.', 'effort'],
+  [400, 'This model does not support the effort parameter.', 'effort'],
+  [400, 'adaptive thinking is not supported on this model', 'effort'],
+  [400, 'Invalid `signature` in `thinking` block. The block is bound to a different conversation.', 'stale-reasoning'],
+  [400, 'messages.27: The final block in an assistant message cannot be `thinking`.', 'stale-reasoning'],
+  [400, "Item 'rs_1' of type 'reasoning' was provided without its required following item.", 'stale-reasoning'],
+  [400, "'messages.3' : property 'reasoning_content' is unsupported", 'stale-reasoning'],
   [408, 'Timed out', 'passing'],
   [403, 'This model requires moderation. Your input was flagged.', 'refusal'],
   [422, 'Unprocessable', 'model-error'],
@@ -47,6 +61,28 @@ test("the same words are OpenAI's empty account and Gemini's rate limit", () => 
   const words = 'You exceeded your current quota, please check your plan and billing details.'
   expect(answer(429, words, { code: 'insufficient_quota' }).kind).toBe('setup')
   expect(answer(429, words, { details: [{ retryDelay: '26s' }] })).toMatchObject({ kind: 'passing', waitMs: 26_000 })
+})
+
+test.each([
+  { code: 'organization_usage_limit_exceeded' },
+  { code: 'project_spend_limit_exceeded' },
+  { code: 'credit_balance_exhausted' },
+  { details: { error_code: 'enforced_spend_limit_reached' } },
+])('a 429 with %j is an empty account, and no rate limit', (more) => {
+  expect(answer(429, 'A limit was reached.', more)).toMatchObject({
+    kind: 'setup',
+    remedy: expect.stringMatching(/credit/),
+  })
+})
+
+test("a model that Gemini's free tier lacks is not waited for", () => {
+  const kindAt = (limit) =>
+    answer(
+      429,
+      `Quota exceeded for metric: generate_content_free_tier_requests, limit: ${limit}, model: gemini-2.5-pro`,
+      { details: [{ retryDelay: '26s' }] },
+    ).kind
+  expect([kindAt(0), kindAt(20)]).toEqual(['setup', 'passing'])
 })
 
 test('a wait is read in seconds, as a date, and from the day on which a quota is reset', () => {

@@ -1,14 +1,16 @@
 // Sorts what went wrong with a request by what can be done about it. Providers agree on statuses only in part, so their
 // wording counts too.
 import type { Endpoint } from './providers.ts'
+import * as wording from './wordings.ts'
 
-export type Fault = { message: string; diagnostic?: string } & (
+type Kind =
   | { kind: 'passing'; busy?: boolean; waitMs?: number } // trying again may help
   | { kind: 'empty' } // the model finished, and said nothing
   | { kind: 'effort' } // the model has no setting for effort
   | { kind: 'setup'; remedy: string } // no request will work until a person acts
   | { kind: 'context-length' | 'stale-reasoning' | 'refusal' | 'model-error' } // this request will never work
-)
+
+export type Fault = Kind & { message: string; diagnostic?: string }
 
 /** The fields that the AI SDK's errors, providers' error events and Node's errors may have. */
 interface Thrown {
@@ -22,92 +24,66 @@ interface Thrown {
   cause?: Thrown
 }
 
-const anyOf = (...phrases: string[]) => new RegExp(phrases.join('|'), 'i')
+/** What an error's kind is judged by. `words` is all that the provider said, and `waitMs` the wait that it asked for. */
+interface Signs extends Pick<Thrown, 'name' | 'code'> {
+  status?: number
+  words: string
+  waitMs?: number
+}
 
-const TOO_LONG = anyOf(
-  'context[_ ](length|window|size|limit)',
-  '(prompt|input) is too long',
-  'maximum prompt length',
-  'input token count.*exceeds',
-  'input tokens exceed',
-  'exceeded model token limit',
-  'reduce the length of the messages',
-)
-/** Not "billing" or "quota": Gemini uses both words for an ordinary rate limit. */
-const NO_CREDIT = anyOf(
-  'credit balance',
-  'insufficient[_ ](quota|balance|credits|funds)',
-  'billing_(error|hard_limit|not_active)',
-  '(out of|available|any|no) credits',
-  'spending (limit|cap)',
-  'specified (workspace )?API usage limits',
-)
-const BAD_KEY = anyOf('api.key (not valid|expired)', '(incorrect|invalid).api.key', 'API_KEY_INVALID')
-const BAD_MODEL = anyOf(
-  'model_not_found',
-  String.raw`\bmodel( \S+)? (is |was |does )?not (found|exist)`,
-  '(unknown|invalid|not a valid) model',
-  'does not support tools',
-)
-const NO_EFFORT = anyOf('reasoning.?effort', 'does not support thinking', 'thinking.level', 'reasoning summar')
-/** Reasoning is signed for one model, one account or one exact history, and is refused with any other. */
-const STALE_REASONING = anyOf(
-  'bound to a different conversation',
-  'invalid .?(signature|data).? in .?(redacted_)?thinking',
-  'thinking.? blocks.*cannot be modified',
-  'encrypted.content',
-  'thought.?signature',
-)
-const NOT_ELIGIBLE = anyOf(
-  'location is not supported',
-  'not available in your country',
-  'must be verified to (stream|use)',
-)
-const MODERATED = anyOf('moderation', 'flagged', 'content.(policy|filter)')
+const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND)$/
 const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|EPROTO|ERR_SSL_WRONG/
 
 const MESSAGE_CHARS = 500
+const BODY_CHARS = 4096
 
 export function faultOf(error: unknown, endpoint?: Endpoint): Fault {
   const thrown: Thrown = typeof error === 'object' && error ? error : { message: error }
-  const { responseHeaders: headers = {}, responseBody = '' } = thrown
+  const { name, responseHeaders: headers = {}, responseBody = '' } = thrown
   const root = rootOf(thrown)
   const status = statusOf(thrown)
   const explanation = explanationOf(root, responseBody)
-  const words = `${explanation} ${thrown.code} ${thrown.type} ${responseBody.slice(0, 4096)}`
-  const said = redact(`${status ? `HTTP ${status}: ` : ''}${explanation}`, endpoint?.apiKey)
-  const facts = [thrown.name, status, root.code, headers['request-id'] ?? headers['x-request-id']]
-  const fault = { message: said, diagnostic: redact(facts.filter(Boolean).join(' '), endpoint?.apiKey) }
-  const setup = (remedy: string): Fault => ({ ...fault, kind: 'setup', remedy })
-  const address = endpoint ? `the base URL (${new URL(endpoint.baseURL).origin})` : 'its address'
+  const words = `${explanation} ${thrown.code} ${thrown.type} ${responseBody.slice(0, BODY_CHARS)}`
+  const facts = [name, status, root.code, headers['request-id'] ?? headers['x-request-id']]
+  const advice = UNREACHABLE.test(`${root.code}`) ? `; check ${addressOf(endpoint)} and that the server is running` : ''
+  return {
+    message: redact(`${status ? `HTTP ${status}: ` : ''}${explanation}`, endpoint?.apiKey) + advice,
+    diagnostic: redact(facts.filter(Boolean).join(' '), endpoint?.apiKey),
+    ...classify({ name, code: root.code, status, words, waitMs: waitOf(headers, words) }, endpoint),
+  }
+}
 
-  const waitMs = waitOf(headers, words)
-  if (waitMs === undefined && (status === 402 || NO_CREDIT.test(words))) return setup('Add credit to the account')
+/** The order matters: a wording may overrule a status, as when a 429 says that the account is empty. */
+function classify({ name, code, status, words, waitMs }: Signs, endpoint?: Endpoint): Kind {
+  const says = (phrases: RegExp) => phrases.test(words)
+  const setup = (remedy: string): Kind => ({ kind: 'setup', remedy })
+
+  if (says(wording.NO_CREDIT) && waitMs !== undefined) return { kind: 'passing', busy: true, waitMs }
+  if (says(wording.NO_CREDIT) || status === 402) return setup('Add credit to the account or raise its limit')
+  if (says(wording.NOT_ELIGIBLE)) return setup('Use another account or model')
   // OpenAI answers 429 to a request that is larger than a whole minute's allowance.
-  if (status === 413 || (status === 429 ? /request too large/i : TOO_LONG).test(words))
-    return { ...fault, kind: 'context-length' }
-  if (UNTRUSTED.test(String(root.code)))
-    return setup(`Check ${address}; for a private certificate authority, set NODE_EXTRA_CA_CERTS`)
-  if (root.code === 'ECONNREFUSED' || root.code === 'ENOTFOUND')
-    return { ...fault, kind: 'passing', message: `${said}; check ${address} and that the server is running` }
-  if (!status && /^AI_(Invalid(Prompt|Argument)|Unsupported)/.test(`${thrown.name}`))
-    return { ...fault, kind: 'model-error' }
-  if (thrown.name === 'AI_LoadAPIKeyError') return setup('Give the model a key')
+  if (status === 413 || says(status === 429 ? /request too large/i : wording.TOO_LONG))
+    return { kind: 'context-length' }
+  if (UNTRUSTED.test(`${code}`))
+    return setup(`Check ${addressOf(endpoint)}; for a private certificate authority, set NODE_EXTRA_CA_CERTS`)
+  if (!status && /^AI_(Invalid(Prompt|Argument)|Unsupported)/.test(`${name}`)) return { kind: 'model-error' }
+  if (name === 'AI_LoadAPIKeyError') return setup('Give the model a key')
 
   const busy = status === 429 || status === 503 || status === 529
-  if (busy || !status || status >= 500 || status === 408 || (waitMs !== undefined && NO_CREDIT.test(words)))
-    return { ...fault, kind: 'passing', busy: busy || waitMs !== undefined, waitMs }
-  if (STALE_REASONING.test(words)) return { ...fault, kind: 'stale-reasoning' }
-  if (NOT_ELIGIBLE.test(words)) return setup('Use another account or model')
-  if (MODERATED.test(words)) return { ...fault, kind: 'refusal' }
-  if (status === 402) return setup('Add credit to the account')
+  if (busy || !status || status >= 500 || status === 408)
+    return { kind: 'passing', busy: busy || waitMs !== undefined, waitMs }
+  if (says(wording.STALE_REASONING)) return { kind: 'stale-reasoning' }
+  if (says(wording.MODERATED)) return { kind: 'refusal' }
   if (status === 407) return setup('Check the user and password in HTTPS_PROXY')
-  if (status === 401 || status === 403 || BAD_KEY.test(words))
+  if (status === 401 || status === 403 || says(wording.BAD_KEY))
     return setup(`Check the key${endpoint ? ` in ${endpoint.keyVariable}` : ''} and what it may use`)
-  if (status < 400 || status === 404 || status === 405 || BAD_MODEL.test(words))
-    return setup(`Check the model's name (--model) and ${address}, which usually ends in /v1`)
-  return { ...fault, kind: NO_EFFORT.test(words) ? 'effort' : 'model-error' }
+  if (status < 400 || status === 404 || status === 405 || says(wording.BAD_MODEL))
+    return setup(`Check the model's name (--model) and ${addressOf(endpoint)}, which usually ends in /v1`)
+  return { kind: says(wording.NO_EFFORT) ? 'effort' : 'model-error' }
 }
+
+const addressOf = (endpoint?: Endpoint) =>
+  endpoint ? `the base URL (${new URL(endpoint.baseURL).origin})` : 'its address'
 
 /** The SDK wraps a broken connection in errors of its own that say less. */
 function rootOf(thrown: Thrown, depth = 0): Thrown {
@@ -122,7 +98,7 @@ function statusOf({ statusCode, code }: Thrown): number | undefined {
 }
 
 function explanationOf({ name, message, code }: Thrown, body: string): string {
-  // These quote the whole payload.
+  // The messages of these two errors quote the whole payload, which may hold a file's content.
   if (/^AI_(JSONParse|TypeValidation)/.test(`${name}`)) return 'The stream could not be read.'
   // The SDK gives only the status line for an error in a form that it does not know.
   const quoted = /"(?:message|error|detail)"\s*:\s*"((?:[^"\\]|\\.)+)"/.exec(body)?.[1]

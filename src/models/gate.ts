@@ -2,7 +2,7 @@ import { type Limits, LONGEST_TIMER_MS } from '../kernel/limits.ts'
 
 type Pace = Pick<Limits, 'firstRetryMs' | 'longestRetryMs'>
 
-/** So many failures in a row are the provider's trouble, and not one request's bad luck. */
+/** After this many failures in a row, the provider is taken to be in trouble and every request is held. */
 const STREAK = 3
 /** What each success adds to the number of requests allowed at once: a quarter more with every round. */
 const GROWTH = 0.25
@@ -45,7 +45,7 @@ export class Gate {
     return this.#inside + 1 <= this.#width && !this.shutForMs
   }
 
-  /** Whether it is shut and nobody has been told. The caller that gets true does the telling. */
+  /** Whether the gate is shut and people have not lately been told so. The caller that gets true must tell them. */
   hasNews(): boolean {
     if (!this.shutForMs || performance.now() - this.#toldAt < REMINDER_MS) return false
     this.#toldAt = performance.now()
@@ -58,7 +58,7 @@ export class Gate {
     return true
   }
 
-  /** Waits its turn, first come first served. */
+  /** Waits for room. Requests are let in in the order in which they came. */
   enter(signal: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted()
@@ -93,12 +93,13 @@ export class Gate {
     this.#trouble ??= { since: now, failures: 0, shuttings: 0 }
     const trouble = this.#trouble
     if (++trouble.failures < STREAK && !busy) return
-    // Requests that were sent together fail together, and that is one piece of news.
+    // Requests that were sent together fail together, and must double the wait only once.
     if (!this.shutForMs || !trouble.shuttings) trouble.shuttings++
     const wait =
       waitMs === undefined ? backOff(trouble.shuttings, this.#pace) : Math.max(waitMs, this.#pace.firstRetryMs)
     this.#opensAt = Math.max(this.#opensAt, now + wait)
     this.#width = Math.max(1, this.#inside - 1)
+    // A wait that is longer than any back-off is for a quota's reset, and does not count towards an outage.
     if (wait > this.#pace.longestRetryMs) trouble.since = this.#opensAt
   }
 

@@ -1,15 +1,6 @@
-import { once } from 'node:events'
-import http from 'node:http'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { proxyFor } from './proxy.ts'
-import { ask, createPayer, modelsOf, setUp, textOf } from './setup.cases.ts'
-
-async function listen(handler) {
-  const server = http.createServer(handler).listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  onTestFinished(() => server.close().closeAllConnections())
-  return { server, host: `127.0.0.1:${server.address().port}` }
-}
+import { ask, createPayer, listen, modelsOf, setUp, textOf } from './setup.cases.ts'
 
 const generate = async (options) =>
   (await modelsOf({ model: 'compat/x', ...options }).get()).generate(ask('Hi.'), createPayer())
@@ -54,9 +45,15 @@ test('a secure request asks HTTPS_PROXY for a tunnel, and does not show it the k
   expect(asked).toEqual([['model.invalid:443', `Basic ${btoa('me:wrong')}`, undefined]])
 })
 
+test('a user and password in the base URL are sent as basic authorisation', async () => {
+  const seen = []
+  const { host } = await listen(({ headers }, response) => seen.push(headers.authorization) && response.end(LAST))
+  await generate({ baseUrl: `http://me:p%40ss@${host}/v1` })
+  expect(seen).toEqual([`Basic ${btoa('me:p@ss')}`])
+})
+
 test('one connection serves request after request', async () => {
-  const sockets = new Set()
-  const { host } = await listen((request, response) => sockets.add(request.socket) && response.end(LAST))
+  const { host, sockets } = await listen((_, response) => response.end(LAST))
   const model = await modelsOf({ model: 'compat/x', baseUrl: `http://${host}` }).get()
   for (let n = 0; n < 5; n++) await model.generate(ask('Hi.'), createPayer())
   expect(sockets.size).toBe(1)

@@ -6,12 +6,12 @@ import { proxyAgent, proxyFor } from './proxy.ts'
 
 export interface Post {
   headers: Record<string, string>
-  /** JSON, or the pieces of it. */
-  body: string | Buffer[]
+  /** JSON, or the pieces of it. A buffer is already well formed. */
+  body: string | (string | Buffer)[]
   signal?: AbortSignal
 }
 
-/** It has as much of `fetch` as the providers use. */
+/** As much of `fetch` as the SDK uses: it posts JSON to a path under the base URL, and reads the answer as a stream. */
 export type Fetch = typeof fetch & ((url: string, post: Post) => Promise<Response>)
 
 /** Idle connections are closed before a router on the way forgets them. */
@@ -20,24 +20,36 @@ const POOL = { keepAlive: true, timeout: 60_000 }
 export const silence = (ms: number): Error => new Error(`Nothing came for ${ms / 1000} s.`)
 
 /** Text that was cut inside a character has half a surrogate pair, for which providers refuse the whole request. */
-export function encode(json: string): Buffer {
-  if (!json.includes('\\ud')) return Buffer.from(json)
-  return Buffer.from(json.replace(/\\(?:\\|ud[89a-f]\w\w)/g, (found) => (found.length > 2 ? '\ufffd' : found)))
+export function wellFormed(json: string): string {
+  if (!json.includes('\\ud')) return json
+  return json.replace(/\\(?:\\|ud[89a-f]\w\w)/g, (found) => (found.length > 2 ? '\ufffd' : found))
 }
 
 export async function createFetch(baseUrl: string, env: Env, silenceMs: number): Promise<Fetch> {
   const base = new URL(baseUrl)
-  // Importing these would run their lazy getters, which load all of Node's own `fetch`.
+  // Importing these modules would run their lazy getters, which load all of Node's own `fetch`.
   const http = base.protocol === 'https:' ? process.getBuiltinModule('https') : process.getBuiltinModule('http')
   const proxy = proxyFor(base, env)
   const agent: Agent = proxy ? await proxyAgent(proxy, base, POOL) : new http.Agent(POOL)
+  // Given a URL, Node would keep several copies of all its parts for as long as each request lasts.
+  const { protocol, hostname: host, port, auth } = process.getBuiltinModule('url').urlToHttpOptions(base)
 
   const post = (url: string, { headers, body, signal }: Post) =>
     new Promise((resolve, reject) => {
       signal?.throwIfAborted()
-      const pieces = typeof body === 'string' ? [encode(body)] : body
-      const length = pieces.reduce((sum, piece) => sum + piece.length, 0)
-      const request = http.request(url, { method: 'POST', agent, headers: { ...headers, 'content-length': length } })
+      const pieces = [body].flat().map((piece) => (typeof piece === 'string' ? wellFormed(piece) : piece))
+      const length = pieces.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0)
+      const { pathname, search } = new URL(url)
+      const request = http.request({
+        protocol,
+        host,
+        port,
+        auth,
+        agent,
+        method: 'POST',
+        path: pathname + search,
+        headers: { ...headers, 'content-length': length },
+      })
       let response: IncomingMessage | undefined
 
       const settle = () => {
@@ -68,20 +80,39 @@ function responseOf(incoming: IncomingMessage, timer: NodeJS.Timeout) {
   const { statusCode = 0, statusMessage, headers } = incoming
   // A gateway's front page, which is what a base URL with the wrong path tends to reach.
   const page = statusCode === 200 && headers['content-type']?.startsWith('text/html')
-  const chunks = incoming[Symbol.asyncIterator]()
-  const reader = {
-    read() {
-      timer.refresh()
-      return chunks.next()
-    },
-    cancel: async () => void incoming.destroy(),
-    releaseLock() {},
-  }
   return {
     ok: statusCode < 300 && !page,
     status: page ? 404 : statusCode,
     statusText: page ? 'This is a web page, not an API.' : statusMessage,
     headers: new Map(Object.entries(headers)),
-    body: { getReader: () => reader },
+    body: { getReader: () => readerOf(incoming, timer) },
+  }
+}
+
+/**
+ * Takes the body as it comes, whether or not it is read: the SDK abandons a stream that opens with an error, and an
+ * unread response would hold its connection and its timer.
+ */
+function readerOf(incoming: IncomingMessage, timer: NodeJS.Timeout) {
+  const chunks: Buffer[] = []
+  let wake = () => {}
+  incoming.on('readable', () => {
+    for (let chunk = incoming.read(); chunk; chunk = incoming.read()) chunks.push(chunk)
+  })
+  for (const event of ['readable', 'end', 'error']) incoming.on(event, () => wake())
+  return {
+    async read() {
+      timer.refresh()
+      while (!chunks.length) {
+        if (incoming.errored) throw incoming.errored
+        if (incoming.readableEnded) return { done: true }
+        await new Promise<void>((resolve) => {
+          wake = resolve
+        })
+      }
+      return { done: false, value: chunks.shift() }
+    },
+    cancel: async () => void incoming.destroy(),
+    releaseLock() {},
   }
 }

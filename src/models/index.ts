@@ -1,5 +1,5 @@
 import type { Config } from '../config/schema.ts'
-import { BatonError, unknown } from '../kernel/errors.ts'
+import { BatonError } from '../kernel/errors.ts'
 import type { Settings } from '../kernel/settings.ts'
 import type { Source } from './attempt.ts'
 import { factsOf } from './catalogue.ts'
@@ -7,8 +7,9 @@ import { Gate } from './gate.ts'
 import { createFetch } from './http.ts'
 import { PROVIDER_KEYS } from './keys.ts'
 import { createModel } from './model.ts'
-import { aliasNames, claudeAlias, claudeFamily, fullName, nameOf, parse, split, userAlias } from './names.ts'
+import { fullName, nameOf, parse, split } from './names.ts'
 import { type Env, endpointOf, type LanguageModel, PROVIDER_NAMES, PROVIDERS } from './providers.ts'
+import { resolveName } from './resolve.ts'
 import type { Model, Models } from './types.ts'
 
 export { KEY_VARIABLES } from './keys.ts'
@@ -27,7 +28,7 @@ export interface ModelsOptions {
 export function createModels({ settings, config, env, model: object }: ModelsOptions): Models {
   const { limits } = settings
   const own = object ? nameOf(object) : settings.model && fullName(config, settings.model)
-  // Baton cannot know where an object sends its requests, so it is no way to its provider's other models.
+  // Where a caller's model object sends its requests is unknown, so its provider's other models cannot be reached by it.
   const ownProvider = own && !object ? split(own)?.provider : undefined
   const models = new Map<string, Promise<Model>>()
   const gates = new Map<string, Gate>()
@@ -55,45 +56,8 @@ export function createModels({ settings, config, env, model: object }: ModelsOpt
     return createModel({ ...source, ...facts, contextWindow }, gate, limits)
   }
 
-  /** For a name that the user wrote: a bare id is one of the run's provider. */
-  const trusted = (name: string) => (split(name) || !ownProvider ? fullName(config, name) : `${ownProvider}/${name}`)
-
-  /** A name that a script or a model made up must not reach the provider, whose refusal would pause the whole run. */
-  async function vetted(name: string): Promise<string | undefined> {
-    if (name === own || !ownProvider) return name === own ? name : undefined
-    const parts = split(name)
-    // OpenRouter's ids start with a maker's name, which is no other provider.
-    if (parts && parts.provider !== ownProvider && ownProvider !== 'openrouter') return undefined
-    const full = `${ownProvider}/${parts?.provider === ownProvider ? parts.id : name}`
-    const known = full === own || config.models?.[full] || !PROVIDERS[ownProvider].usual
-    return known || (await factsOf(full, config)).cost ? full : undefined
-  }
-
-  /** Scripts and definitions that were written for Claude name its models in full, and must run on any provider. */
-  const mayServe = (claudeId: string) =>
-    ownProvider === 'anthropic' ||
-    Boolean(config.models?.[`${ownProvider}/${claudeId}`]) ||
-    (ownProvider === 'compat' && /claude/i.test(own ?? ''))
-
-  async function find(name: string, anyProvider: boolean): Promise<string | undefined> {
-    const alias = userAlias(config, name)
-    const family = !alias && !mayServe(name) && claudeFamily(name)
-    if (family) return find(family, anyProvider)
-    const wanted = alias ?? name
-    const claude = claudeAlias(wanted)
-    if (claude) return ownProvider !== 'anthropic' || own?.includes(wanted.toLowerCase()) ? own : `anthropic/${claude}`
-    if (wanted.toLowerCase() === 'inherit' || !wanted) return own
-    const full = alias || anyProvider ? trusted(wanted) : await vetted(wanted)
-    if (full && (full === own || split(full))) return full
-    const configured = Object.keys(config.models ?? {}).filter((each) => split(each)?.provider === ownProvider)
-    throw unknown('model', name, new Set([...aliasNames(config), ...(own ? [own] : []), ...configured]))
-  }
-
   return {
-    async resolve(name, { anyProvider = false } = {}) {
-      const full = await find(name.trim(), anyProvider)
-      return full === own ? undefined : full
-    },
+    resolve: (name, options) => resolveName(name, { own, ownProvider, config, ...options }),
 
     async get(name = own) {
       if (!name) throw noModel()

@@ -1,6 +1,7 @@
-// Stand-ins for the web classes with which the AI SDK sends a request and reads its events. The build puts them in scope
-// of the SDK's own code and nowhere else (scripts/lean-sdk.mjs). Node's `Headers` loads all of its `fetch` on first use,
-// and the web streams that a reply passes through cost more than all the rest of a request.
+// Stand-ins for what the AI SDK uses to send a request and read its events. The build puts them in scope of the SDK's
+// own code and nowhere else (scripts/lean-sdk.mjs). Node's `Headers` loads all of its `fetch` on first use, and the web
+// streams that a reply passes through cost more than all the rest of a request.
+import { compile, type ZodType } from 'zod'
 
 interface Controller<T> {
   enqueue(chunk: T): void
@@ -138,4 +139,16 @@ export class Headers extends Map<string, string> {
   constructor(headers: Record<string, string> = {}) {
     super(Object.entries(headers))
   }
+}
+
+/** Compiling a schema costs more than a short run spends on using it. */
+const USES_BEFORE_COMPILING = 300
+const validators = new WeakMap<ZodType, { uses: number; schema: ZodType }>()
+
+/** The SDK checks each event of a reply with zod's slow, asynchronous parser, although none of its schemas needs that. */
+export function safeParseAsync(schema: ZodType, value: unknown) {
+  const validator = validators.get(schema) ?? { uses: 0, schema }
+  if (++validator.uses === 1) validators.set(schema, validator)
+  if (validator.uses === USES_BEFORE_COMPILING) validator.schema = compile(schema)
+  return validator.schema.safeParse(value, { jitless: validator.uses < USES_BEFORE_COMPILING })
 }

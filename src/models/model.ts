@@ -12,31 +12,6 @@ export function createModel(source: Source & { contextWindow: number }, gate: Ga
   /** Effort is a hint, so a model that turns out to refuse it is asked without. */
   let takesEffort = true
 
-  /**
-   * Does the work as soon as the gate allows. The payer comes first, since it may have to wait for a slot: a task that
-   * did so from inside the gate could keep out the very tasks that hold the slots.
-   */
-  async function throughGate(payer: Payer, work: () => Promise<Reply | Fault>): Promise<Reply | Fault> {
-    for (let inside = false; ; inside = true) {
-      try {
-        const outcome = await payer.request(async () => {
-          inside ||= gate.tryEnter()
-          return inside && !gate.shutForMs ? work() : undefined
-        })
-        if (outcome) {
-          if (!('kind' in outcome)) gate.succeeded()
-          else if (outcome.kind === 'passing') gate.failed(outcome)
-          return outcome
-        }
-      } finally {
-        if (inside) gate.leave()
-      }
-      payer.show(name, true)
-      await gate.enter(payer.signal)
-      payer.show('thinking')
-    }
-  }
-
   const describe = (fault: Fault, more = '') => `${name}: ${fault.message.replace(/(?<![.!?])$/, '.')} ${more}`.trim()
   const reasonOf = <Code extends string>(code: Code, fault: Fault, more?: string): Reason & { code: Code } => ({
     code,
@@ -46,31 +21,41 @@ export function createModel(source: Source & { contextWindow: number }, gate: Ga
 
   async function generate(request: ModelRequest, payer: Payer): Promise<ModelResult> {
     const began = performance.now()
-    /** The faults that may be this request's alone, and the time lost to them. Queueing is no part of it. */
+    /** The faults that may be this request's alone, and the time lost to them, not counting waits at the gate. */
     const own = { failures: 0, empties: 0, ms: 0 }
 
     for (;;) {
       const effort = takesEffort ? request.effort : undefined
       let sent = began
-      const fault = await throughGate(payer, () => {
+      const outcome = await throughGate(gate, name, payer, () => {
         sent = performance.now()
         return attempt(source, { ...request, effort }, payer)
       })
-      if (!('kind' in fault)) return { reply: fault }
-      if (fault.kind === 'setup') return payer.pause(reasonOf('infra', fault, `${fault.remedy}, then resume.`))
-      if (fault.kind === 'effort' && effort) {
-        takesEffort = false
-        continue
+      if (!('kind' in outcome)) return { reply: outcome }
+
+      const fault = outcome
+      switch (fault.kind) {
+        case 'passing':
+          break
+        case 'empty':
+          if (++own.empties < limits.emptyReplies) break
+          return { failure: reasonOf('model-error', fault) }
+        case 'effort':
+          if (!effort) return { failure: reasonOf('model-error', fault) }
+          takesEffort = false
+          continue
+        case 'setup':
+          return payer.pause(reasonOf('infra', fault, `${fault.remedy}, then resume.`))
+        default:
+          return { failure: reasonOf(fault.kind, fault) }
       }
-      if (fault.kind !== 'passing' && !(fault.kind === 'empty' && ++own.empties < limits.emptyReplies))
-        return { failure: reasonOf(/empty|effort/.test(fault.kind) ? 'model-error' : fault.kind, fault) }
 
       const now = performance.now()
       const failingMs = Math.max(own.ms, Math.min(gate.failingForMs, now - began))
       if (failingMs >= limits.outageMs)
         return payer.pause(reasonOf('infra', fault, `It has been failing for ${duration(failingMs)}. Resume later.`))
 
-      // A busy provider is everybody's trouble, so the gate alone sets the wait.
+      // A busy provider holds up every request, so the gate sets the wait and this request adds none of its own.
       const ownWait = fault.kind === 'passing' && fault.busy ? 0 : backOff(++own.failures, limits)
       if (ownWait) own.ms += now - sent + ownWait
       const next = duration(Math.max(gate.shutForMs, ownWait))
@@ -82,6 +67,36 @@ export function createModel(source: Source & { contextWindow: number }, gate: Ga
   }
 
   return { name, contextWindow, priced: cost !== undefined, generate }
+}
+
+/**
+ * Makes one attempt as soon as the gate allows. `payer.request` may have to wait for a slot, so the gate is first tried
+ * from inside that call: a task that waited for a slot while inside the gate could keep out the tasks that hold the slots.
+ */
+async function throughGate(
+  gate: Gate,
+  name: string,
+  payer: Payer,
+  work: () => Promise<Reply | Fault>,
+): Promise<Reply | Fault> {
+  for (let inside = false; ; inside = true) {
+    try {
+      const outcome = await payer.request(async () => {
+        inside ||= gate.tryEnter()
+        return inside && !gate.shutForMs ? work() : undefined
+      })
+      if (outcome) {
+        if (!('kind' in outcome)) gate.succeeded()
+        else if (outcome.kind === 'passing') gate.failed(outcome)
+        return outcome
+      }
+    } finally {
+      if (inside) gate.leave()
+    }
+    payer.show(name, true)
+    await gate.enter(payer.signal)
+    payer.show('thinking')
+  }
 }
 
 function duration(ms: number): string {

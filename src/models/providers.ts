@@ -35,7 +35,7 @@ export const CLAUDE = { sonnet: 'claude-sonnet-5-5', opus: 'claude-opus-5-5', ha
 
 const chat = () => import('./providers/chat.ts')
 
-/** A key that goes with a gateway's address in the vendor's own variable must not be sent to the vendor. */
+/** ANTHROPIC_BASE_URL and OPENAI_BASE_URL are honoured so that a key meant for a gateway is not sent to the vendor. */
 export const PROVIDERS: Record<ProviderName, ModelProvider> = {
   anthropic: {
     load: () => import('./providers/anthropic.ts'),

@@ -4,7 +4,7 @@ import type { ModelRequest, Reply, ReplyPart } from './types.ts'
 
 /** Finish reasons with which Chat Completions servers say that they gave up. */
 const GAVE_UP = /^(error|abort|insufficient_system_resource)/
-/** An empty message would make the next request invalid. */
+/** Stands for a reply that was cut before any answer, since an empty message would make the next request invalid. */
 const NOTHING_BUT_THOUGHT = '[The output limit was reached before any answer.]'
 
 /** The reply in what was received without an error, or the reason why there is none. */
@@ -47,7 +47,7 @@ export function replyOf({ parts, finish }: Received, request: ModelRequest, cont
   }
 }
 
-/** Reasoning may be all signature, and must still go back. */
+/** Providers refuse blank text, but reasoning that has a signature and no text must still go back. */
 const matters = ({ type, text, providerOptions }: Prose) => /\S/.test(text) || (type === 'reasoning' && providerOptions)
 
 function argumentsOf({ input: json }: RawCall, truncated: boolean): { input: object; problem?: string } {

@@ -53,7 +53,7 @@ function impliedType(schema: JsonSchema): string | undefined {
   return other || type === 'object' ? undefined : type
 }
 
-/** What a root may not say as a schema, it says in its description. */
+/** Moves the keywords and parameter names that providers refuse at the root into the root's description. */
 function plainRoot(schema: JsonSchema): JsonSchema {
   const moved: JsonSchema = {}
   const root: JsonSchema = { type: 'object', properties: {} }

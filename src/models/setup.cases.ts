@@ -1,3 +1,5 @@
+import { once } from 'node:events'
+import http from 'node:http'
 import { onTestFinished } from 'vitest'
 import { LIMITS } from '../kernel/limits.ts'
 import { startScriptedModel } from '../testing/index.ts'
@@ -74,4 +76,13 @@ export async function setUp(name, script, { server: serverOptions, ...options } 
   const model = await models.get()
   const payer = createPayer()
   return { server, models, model, payer, generate: (request = ask('Hi.')) => model.generate(request, payer) }
+}
+
+/** A server for what the scripted model cannot send. */
+export async function listen(handler) {
+  const sockets = new Set()
+  const server = http.createServer(handler).on('connection', (socket) => sockets.add(socket))
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close().closeAllConnections())
+  return { server, sockets, host: `127.0.0.1:${server.address().port}` }
 }

@@ -29,7 +29,7 @@ export function usageOf(received: Received, request: ModelRequest, cost: Facts['
   }
 }
 
-/** Not every provider streams the arguments of a call. */
+/** How many characters the model wrote. Some providers send a call's arguments whole, and not as deltas. */
 function writtenIn({ parts, written }: Received): number {
   const kept = parts.reduce((sum, part) => sum + ('text' in part ? part.text : part.input).length, 0)
   return Math.max(written, kept)

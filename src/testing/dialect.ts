@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto'
 import type { JsonSchema } from '../kernel/values.ts'
 import type { Answer, ReportedUsage } from './replies.ts'
 
@@ -56,9 +55,3 @@ export const result = (callId: string, text: string): Message => ({ role: 'tool'
 export type Content = string | { text?: string }[] | null | undefined
 export const textOf = (content: Content): string =>
   typeof content === 'string' ? content : (content ?? []).flatMap((part) => part.text ?? []).join('\n')
-
-export const data = (value: object): string => `data: ${JSON.stringify(value)}\n\n`
-export const event = (type: string, fields: object = {}): string => `event: ${type}\n${data({ type, ...fields })}`
-
-/** Stands in for a provider's signature: it shows whether reasoning came back as it was sent. */
-export const sign = (text: string): string => createHash('sha256').update(text).digest('base64')

@@ -15,10 +15,23 @@ export function connect(
     headers: apiKey ? { authorization: `Bearer ${apiKey}` } : {},
     includeUsage: true,
     metadataExtractor,
+    transformRequestBody:
+      provider === 'deepseek' || /^deepseek-v[4-9]/i.test(id) ? withReasoningOnEveryReply : undefined,
   }
   return reusingHistory(
     { list: 'messages' },
     fetch,
     (fetch) => new OpenAICompatibleChatLanguageModel(id, { ...config, fetch }),
   )
+}
+
+/**
+ * DeepSeek refuses a history in which a reply has no reasoning, although its own models do not always give any. Some of
+ * them refuse an empty text too.
+ */
+function withReasoningOnEveryReply(body: { messages?: { role: string }[] }) {
+  const messages = body.messages?.map((each) =>
+    each.role === 'assistant' ? { reasoning_content: ' ', ...each } : each,
+  )
+  return { ...body, messages }
 }

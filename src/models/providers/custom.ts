@@ -3,7 +3,7 @@ import { BatonError } from '../../kernel/errors.ts'
 import { silence } from '../http.ts'
 import type { LanguageModel, Send } from '../providers.ts'
 import { readAll } from '../stream.ts'
-import { forOpenAi, withCacheMarkers, withPlainIds } from './tuning.ts'
+import { forOpenAi, withCacheMarkers, withValidHistory } from './tuning.ts'
 
 /** A caller's own model object. Its connection is out of reach, so its stream is watched for silence instead. */
 export function adopt(object: LanguageModel, silenceMs: number): Send {
@@ -16,7 +16,7 @@ export function adopt(object: LanguageModel, silenceMs: number): Send {
 
   return async (call, onPart) => {
     const controller = new AbortController()
-    /** Nothing says that the model heeds its signal, so each wait ends by itself. */
+    /** The model may ignore its signal, so each wait for it also ends on silence or on an abort. */
     const within = <T>(work: PromiseLike<T>) =>
       new Promise<T>((resolve, reject) => {
         const settle = () => {
@@ -42,6 +42,6 @@ export function adopt(object: LanguageModel, silenceMs: number): Send {
 }
 
 function tuned(call: LanguageModelV4CallOptions, provider: string): LanguageModelV4CallOptions {
-  if (provider.includes('anthropic')) return withCacheMarkers(withPlainIds(call))
-  return provider === 'openai.responses' ? forOpenAi(call) : call
+  if (provider.includes('anthropic')) return withCacheMarkers(withValidHistory(call))
+  return provider === 'openai.responses' ? withValidHistory(forOpenAi(call)) : call
 }

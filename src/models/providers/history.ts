@@ -6,7 +6,7 @@ import type {
   LanguageModelV4,
   LanguageModelV4Prompt as Prompt,
 } from '@ai-sdk/provider'
-import { encode, type Fetch, type Post } from '../http.ts'
+import { type Fetch, type Post, wellFormed } from '../http.ts'
 import type { Send } from '../providers.ts'
 import { readAll } from '../stream.ts'
 
@@ -56,7 +56,7 @@ export function reusingHistory(
       }
       intercept({ ...call, prompt: messages, tools: undefined }, take).catch(reject)
     })
-    const bytes = encode(`${JSON.stringify(JSON.parse(String(body))[list]).slice(1, -1)},`)
+    const bytes = Buffer.from(wellFormed(`${JSON.stringify(JSON.parse(String(body))[list]).slice(1, -1)},`))
     blocks.set(Object(messages.at(-1)?.content), { messages, bytes })
     return bytes
   }
@@ -85,7 +85,7 @@ export function reusingHistory(
       const json = String(post.body)
       const opening = `"${list}":[`
       const at = json.indexOf(opening) + opening.length
-      return fetch(url, { ...post, body: [encode(json.slice(0, at)), ...earlier, encode(json.slice(at))] })
+      return fetch(url, { ...post, body: [json.slice(0, at), ...earlier, json.slice(at)] })
     })
   }
 

@@ -1,7 +1,7 @@
 import { OpenAIResponsesLanguageModel } from '@ai-sdk/openai/internal'
 import type { Connection, Send } from '../providers.ts'
 import { reusingHistory } from './history.ts'
-import { forOpenAi } from './tuning.ts'
+import { forOpenAi, withValidHistory } from './tuning.ts'
 
 export function connect({ id, baseURL, apiKey, fetch }: Connection): Send {
   const config = {
@@ -10,10 +10,9 @@ export function connect({ id, baseURL, apiKey, fetch }: Connection): Send {
     url: () => `${baseURL}/responses`,
     headers: () => ({ authorization: `Bearer ${apiKey}` }),
   }
-  const send = reusingHistory(
-    { list: 'input' },
-    fetch,
-    (fetch) => new OpenAIResponsesLanguageModel(id, { ...config, fetch }),
-  )
+  const send = reusingHistory({ list: 'input' }, fetch, (fetch) => {
+    const model = new OpenAIResponsesLanguageModel(id, { ...config, fetch })
+    return { doStream: (call) => model.doStream(withValidHistory(call)) }
+  })
   return (call, onPart) => send(forOpenAi(call), onPart)
 }

@@ -1,9 +1,7 @@
-import { once } from 'node:events'
-import http from 'node:http'
 import { json } from 'node:stream/consumers'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { toolCall } from '../../testing/index.ts'
-import { answered, ask, PROTOCOLS, READ, setUp } from '../setup.cases.ts'
+import { answered, ask, listen, PROTOCOLS, READ, setUp } from '../setup.cases.ts'
 
 const SONNET = 'anthropic/claude-sonnet-4-5'
 
@@ -31,12 +29,24 @@ test('Anthropic is asked to cache the system prompt, the last request and this o
   expect([system[0].cache_control, marked]).toEqual([{ type: 'ephemeral' }, [4, 6]])
 })
 
-test("Anthropic takes a history with another provider's ids and reasoning", async () => {
-  const first = await setUp('compat/x', [{ reasoning: 'Hmm.', calls: [toolCall('read', {}, 'functions.read:0')] }])
-  const request = answered(ask('Look.'), (await first.generate()).reply)
-  const { generate, server } = await setUp(SONNET, [])
-  await generate(request)
-  expect([server.refusals, server.served]).toEqual([[], 1])
+test.each([...PROTOCOLS, 'deepseek/deepseek-v4-pro'])(
+  "%s takes a history with another provider's ids and reasoning",
+  async (name) => {
+    const calls = ['functions.read:0', 'functions_read_0', 'long'.repeat(30)].map((id) => toolCall('read', {}, id))
+    const first = await setUp('compat/x', [{ reasoning: 'Hmm.', calls }, 'No thought.'])
+    let request = ask('Look.')
+    for (const _ of [1, 2]) request = answered(request, (await first.generate(request)).reply)
+    const { generate, server } = await setUp(name, [])
+    await generate(request)
+    expect([server.refusals, server.served]).toEqual([[], 1])
+  },
+)
+
+test.each(PROTOCOLS)('%s takes a history with a reply that was cut short while it thought again', async (name) => {
+  const { generate, server } = await setUp(name, [{ reasoning: 'Hmm.', text: 'So far', finish: 'length' }])
+  const { reply } = await generate()
+  await generate(answered(ask('Hi.'), { content: reply.content.toReversed() }))
+  expect([server.refusals, server.served]).toEqual([[], 2])
 })
 
 test('OpenAI is asked to store nothing', async () => {
@@ -64,14 +74,11 @@ test("OpenRouter's reasoning details go back joined, on their message", async ()
   ]
   const events = deltas.map((delta) => `data: ${JSON.stringify({ choices: [{ delta, finish_reason: 'stop' }] })}\n\n`)
   const bodies = []
-  const server = http.createServer(async (request, response) => {
+  const { host } = await listen(async (request, response) => {
     bodies.push(await json(request))
     response.end(events.join(''))
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  onTestFinished(() => server.close().closeAllConnections())
-
-  const baseUrl = `http://127.0.0.1:${server.address().port}`
+  const baseUrl = `http://${host}/v1`
   const { generate } = await setUp('openrouter/anthropic/claude-sonnet-4.5', [], { baseUrl })
   await generate(answered(ask('Hi.'), (await generate()).reply))
   expect(bodies[1].cache_control).toEqual({ type: 'ephemeral' })

@@ -1,4 +1,4 @@
-// What Anthropic and OpenAI need in a request. It is apart from their packages because a caller's model needs it too.
+// What Anthropic and OpenAI need in a request. This file loads neither's package, since a caller's own model uses it too.
 import { createHash } from 'node:crypto'
 import type { LanguageModelV4CallOptions as Call, LanguageModelV4Message as Message } from '@ai-sdk/provider'
 
@@ -16,24 +16,31 @@ export function withCacheMarkers(call: Call): Call {
   return { ...call, prompt }
 }
 
-/** A run that was resumed with a Claude has the former model's call ids, such as `functions.read:0`, which Claude refuses. */
-export function withPlainIds(call: Call): Call {
+/**
+ * Mends two things in a history that both providers refuse: the call ids of another model, such as `functions.read:0`,
+ * which a run has if it was resumed with a new one; and a reply that ends in reasoning, as one that was cut short may.
+ */
+export function withValidHistory(call: Call): Call {
   const prompt = call.prompt.map((message) => {
     if (message.role === 'system' || message.role === 'user') return message
-    const content = message.content.map((part) =>
-      'toolCallId' in part ? { ...part, toolCallId: part.toolCallId.replace(/[^\w-]/g, '_') } : part,
-    )
+    const content = message.content
+      .slice(0, message.content.findLastIndex(({ type }) => type !== 'reasoning') + 1)
+      .map((part) => ('toolCallId' in part ? { ...part, toolCallId: plainId(part.toolCallId) } : part))
     return { ...message, content } as Message
   })
   return { ...call, prompt }
 }
+
+/** Anthropic takes only these characters, and OpenAI only so many. */
+const plainId = (id: string) => (/^[\w-]{1,64}$/.test(id) ? id : digest(id))
+
+const digest = (text: string) => createHash('sha256').update(text).digest('base64url')
 
 /**
  * Nothing is stored at OpenAI, so reasoning travels encrypted with the history. The key sends the steps of one
  * conversation, and its forks, to the machine that has it cached.
  */
 export function forOpenAi(call: Call): Call {
-  const opening = JSON.stringify(call.prompt.slice(0, 2))
-  const promptCacheKey = createHash('sha256').update(opening).digest('base64url')
+  const promptCacheKey = digest(JSON.stringify(call.prompt.slice(0, 2)))
   return { ...call, providerOptions: { openai: { store: false, promptCacheKey } } }
 }

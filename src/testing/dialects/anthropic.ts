@@ -1,16 +1,7 @@
 import type { JsonSchema } from '../../kernel/values.ts'
-import {
-  type Content,
-  type Dialect,
-  event,
-  type Message,
-  message,
-  result,
-  sign,
-  type Turn,
-  textOf,
-} from '../dialect.ts'
+import { type Content, type Dialect, type Message, message, result, type Turn, textOf } from '../dialect.ts'
 import { isObject, parseArguments, subschemas, toolObjections } from '../rules.ts'
+import { event, sign } from '../wire.ts'
 
 type Marked = { cache_control?: object }
 type Block = Marked &
@@ -157,7 +148,11 @@ export const anthropic: Dialect<Body> = {
       yield 'thinking.budget_tokens must be at least 1024, and less than max_tokens.'
     for (const { name, input_schema } of tools) if (input_schema) yield* schemaObjections(name, input_schema)
     if (messages.at(-1)?.role === 'assistant') yield 'The conversation must end with a user message.'
-    if (messages.some(({ content }) => !content.length)) yield 'A message has no content.'
+    for (const { content } of messages) {
+      if (!content.length) yield 'A message has no content.'
+      if (blocksOf(content).at(-1)?.type === 'thinking')
+        yield 'The final block in an assistant message cannot be `thinking`.'
+    }
 
     const blocks = [...blocksOf(system), ...messages.flatMap(({ content }) => blocksOf(content))]
     for (const block of blocks) yield* blockObjections(block)

@@ -1,11 +1,13 @@
-import { type Content, type Dialect, data, message, result, type Turn, textOf } from '../dialect.ts'
+import { type Content, type Dialect, message, result, type Turn, textOf } from '../dialect.ts'
 import { parseArguments } from '../rules.ts'
+import { data } from '../wire.ts'
 import { error, type FunctionTool, functionObjections, tooLong } from './openai.ts'
 
 interface Body {
   messages: {
     role: 'system' | 'developer' | 'user' | 'assistant' | 'tool'
     content?: Content
+    reasoning_content?: string
     tool_call_id?: string
     tool_calls?: { id: string; function: { name: string; arguments: string } }[]
   }[]
@@ -42,10 +44,12 @@ export const chat: Dialect<Body> = {
     tools: tools.map((tool) => ({ name: tool.function.name, schema: tool.function.parameters })),
   }),
 
-  *objections({ messages, tools }) {
+  *objections({ messages, tools }, model) {
     for (const tool of tools ?? []) yield* functionObjections(tool.function)
     if (tools?.length === 0) yield 'tools may not be an empty array.'
-    for (const { content, tool_calls } of messages) {
+    for (const { role, content, reasoning_content, tool_calls } of messages) {
+      if (role === 'assistant' && !reasoning_content && model.startsWith('deepseek-v4'))
+        yield 'The `reasoning_content` in the thinking mode must be passed back to the API.'
       if (tool_calls?.length === 0) yield 'tool_calls may not be an empty array.'
       if (!tool_calls && typeof content !== 'string' && !content?.length) yield 'A message has no content.'
     }

@@ -1,6 +1,7 @@
 import type { JsonSchema } from '../../kernel/values.ts'
-import { type Dialect, data, type Message, message, result, sign, type Turn, textOf } from '../dialect.ts'
+import { type Dialect, type Message, message, result, type Turn, textOf } from '../dialect.ts'
 import { isObject, parseArguments, subschemas } from '../rules.ts'
+import { data, sign } from '../wire.ts'
 
 interface Part {
   text?: string

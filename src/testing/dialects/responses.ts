@@ -1,15 +1,6 @@
-import {
-  type Content,
-  type Dialect,
-  event,
-  type Message,
-  message,
-  result,
-  sign,
-  type Turn,
-  textOf,
-} from '../dialect.ts'
+import { type Content, type Dialect, type Message, message, result, type Turn, textOf } from '../dialect.ts'
 import { parseArguments } from '../rules.ts'
+import { event, sign } from '../wire.ts'
 import { error, type FunctionTool, functionObjections, tooLong } from './openai.ts'
 
 type Item =
@@ -39,6 +30,8 @@ const itemsOf = ({ input }: Body): Item[] => (typeof input === 'string' ? [{ rol
 
 const toolsOf = ({ tools = [] }: Body): (Tool & { namespace?: string })[] =>
   tools.flatMap((tool) => tool.tools?.map((member) => ({ ...member, namespace: tool.name })) ?? tool)
+
+const isOfReply = (item?: Item) => item && !('output' in item) && (!('role' in item) || item.role === 'assistant')
 
 function messagesOf(item: Item): Message[] {
   if ('output' in item) return [result(item.call_id, textOf(item.output))]
@@ -128,9 +121,12 @@ export const responses: Dialect<Body> = {
   *objections(body) {
     for (const tool of toolsOf(body)) if (tool.type === 'function') yield* functionObjections(tool)
     if ((body.max_output_tokens ?? 16) < 16) yield 'max_output_tokens must be at least 16.'
-    for (const item of itemsOf(body)) {
+    const items = itemsOf(body)
+    for (const [index, item] of items.entries()) {
       if ('call_id' in item && item.call_id.length > 64) yield 'A call_id may have at most 64 characters.'
       if (item.type !== 'reasoning' && item.type !== 'item_reference') continue
+      if (item.type === 'reasoning' && !isOfReply(items[index + 1]))
+        yield `The reasoning item ${item.id} was provided without its required following item.`
       const sealed = item.type === 'reasoning' && item.encrypted_content
       if (!sealed && body.store === false)
         yield `The item ${item.id} is not found: nothing is kept when store is false.`
