@@ -4,15 +4,16 @@ import type { Agent, IncomingMessage } from 'node:http'
 import type { Env } from './providers.ts'
 import { proxyAgent, proxyFor } from './proxy.ts'
 
-export interface Post {
+export interface Outgoing {
+  method: string
   headers: Record<string, string>
   /** JSON, or the pieces of it. A buffer is already well formed. */
   body: string | (string | Buffer)[]
   signal?: AbortSignal
 }
 
-/** As much of `fetch` as the SDK uses: it posts JSON to a path under the base URL, and reads the answer as a stream. */
-export type Fetch = typeof fetch & ((url: string, post: Post) => Promise<Response>)
+/** As much of `fetch` as the SDK uses: it sends JSON to the base URL's host, and reads the answer as a stream. */
+export type Fetch = typeof fetch & ((url: string, outgoing: Outgoing) => Promise<Response>)
 
 /** Idle connections are closed before a router on the way forgets them. */
 const POOL = { keepAlive: true, timeout: 60_000 }
@@ -34,7 +35,7 @@ export async function createFetch(baseUrl: string, env: Env, silenceMs: number):
   // Given a URL, Node would keep several copies of all its parts for as long as each request lasts.
   const { protocol, hostname: host, port, auth } = process.getBuiltinModule('url').urlToHttpOptions(base)
 
-  const post = (url: string, { headers, body, signal }: Post) =>
+  const send = (url: string, { method, headers, body, signal }: Outgoing) =>
     new Promise((resolve, reject) => {
       signal?.throwIfAborted()
       const pieces = [body].flat().map((piece) => (typeof piece === 'string' ? wellFormed(piece) : piece))
@@ -46,7 +47,7 @@ export async function createFetch(baseUrl: string, env: Env, silenceMs: number):
         port,
         auth,
         agent,
-        method: 'POST',
+        method,
         path: pathname + search,
         headers: { ...headers, 'content-length': length },
       })
@@ -73,7 +74,7 @@ export async function createFetch(baseUrl: string, env: Env, silenceMs: number):
       for (const piece of pieces) request.write(piece)
       request.end()
     })
-  return post as Fetch
+  return send as Fetch
 }
 
 function responseOf(incoming: IncomingMessage, timer: NodeJS.Timeout) {

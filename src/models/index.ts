@@ -33,7 +33,7 @@ export function createModels({ settings, config, env, model: object }: ModelsOpt
   const models = new Map<string, Promise<Model>>()
   const gates = new Map<string, Gate>()
 
-  async function connect(name: string): Promise<Source & { provider: string }> {
+  async function connect(name: string, onWindow: (tokens: number) => void): Promise<Source & { provider: string }> {
     if (object && name === own) {
       const { adopt } = await import('./providers/custom.ts')
       return { name, provider: object.provider, send: adopt(object, limits.streamSilenceMs) }
@@ -42,18 +42,22 @@ export function createModels({ settings, config, env, model: object }: ModelsOpt
     const endpoint = endpointOf(provider, env, provider === ownProvider ? settings : undefined)
     const fetch = await createFetch(endpoint.baseURL, env, limits.streamSilenceMs)
     const { connect } = await PROVIDERS[provider].load()
-    return { name, provider, endpoint, send: connect({ ...endpoint, provider, id, fetch }) }
+    return { name, provider, endpoint, send: connect({ ...endpoint, provider, id, fetch, onWindow }) }
   }
 
   async function open(name: string): Promise<Model> {
-    const source = await connect(name)
+    let served: number | undefined
+    const source = await connect(name, (tokens) => {
+      served = tokens
+    })
     const facts = await factsOf(name, config)
     const given = settings.contextWindow
-    const contextWindow =
-      (name === own ? given : undefined) ?? facts.contextWindow ?? given ?? limits.defaultContextWindow
+    const stated = (name === own ? given : undefined) ?? facts.contextWindow ?? given
+    const window = () =>
+      served && stated ? Math.min(served, stated) : (served ?? stated ?? limits.defaultContextWindow)
     const gate = gates.get(source.provider) ?? new Gate(limits)
     gates.set(source.provider, gate)
-    return createModel({ ...source, ...facts, contextWindow }, gate, limits)
+    return createModel({ ...source, ...facts, window }, gate, limits)
   }
 
   return {

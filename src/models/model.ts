@@ -7,8 +7,8 @@ import { backOff, type Gate } from './gate.ts'
 import type { Model, ModelRequest, ModelResult, Payer, Reply } from './types.ts'
 
 /** A model that repeats a request until there is a whole reply, or no hope of one. */
-export function createModel(source: Source & { contextWindow: number }, gate: Gate, limits: Limits): Model {
-  const { name, contextWindow, cost } = source
+export function createModel(source: Source & { window(): number }, gate: Gate, limits: Limits): Model {
+  const { name, cost } = source
   /** Effort is a hint, so a model that turns out to refuse it is asked without. */
   let takesEffort = true
 
@@ -66,7 +66,14 @@ export function createModel(source: Source & { contextWindow: number }, gate: Ga
     }
   }
 
-  return { name, contextWindow, priced: cost !== undefined, generate }
+  return {
+    name,
+    priced: cost !== undefined,
+    generate,
+    get contextWindow() {
+      return source.window()
+    },
+  }
 }
 
 /**

@@ -22,6 +22,8 @@ export interface Connection {
   baseURL: string
   apiKey: string | undefined
   fetch: Fetch
+  /** Called if the server tells the context window with which it runs the model. */
+  onWindow(tokens: number): void
 }
 
 interface ModelProvider {
@@ -59,7 +61,7 @@ export const PROVIDERS: Record<ProviderName, ModelProvider> = {
     url: () => 'https://openrouter.ai/api/v1',
     usual: 'anthropic/claude-sonnet-5.5',
   },
-  ollama: { load: chat, url: () => 'http://127.0.0.1:11434/v1' },
+  ollama: { load: () => import('./providers/ollama.ts'), url: () => 'http://127.0.0.1:11434/v1' },
   compat: { load: chat, url: () => undefined },
 }
 

@@ -78,9 +78,9 @@ export async function receive(
   return received
 }
 
-export async function readAll(
-  reader: Pick<ReadableStreamDefaultReader<StreamPart>, 'read'>,
-  onPart: (part: StreamPart) => void,
+export async function readAll<T>(
+  reader: Pick<ReadableStreamDefaultReader<T>, 'read'>,
+  take: (value: T) => void,
 ): Promise<void> {
-  for (let next = await reader.read(); !next.done; next = await reader.read()) onPart(next.value)
+  for (let next = await reader.read(); !next.done; next = await reader.read()) take(next.value)
 }

@@ -62,6 +62,7 @@ export interface Payer {
 export interface Model {
   /** `provider/id` */
   readonly name: string
+  /** It may change with the first reply, since a local server tells its own only then. */
   readonly contextWindow: number
   /** Whether its price is known. */
   readonly priced: boolean

@@ -6,7 +6,7 @@ import type {
   LanguageModelV4,
   LanguageModelV4Prompt as Prompt,
 } from '@ai-sdk/provider'
-import { type Fetch, type Post, wellFormed } from '../http.ts'
+import { type Fetch, type Outgoing, wellFormed } from '../http.ts'
 import type { Send } from '../providers.ts'
 import { readAll } from '../stream.ts'
 
@@ -29,15 +29,15 @@ export function reusingHistory(
 ): Send {
   /** By the content of a block's last message, so that a block lives as long as some history has it. */
   const blocks = new WeakMap<object, { messages: Prompt; bytes: Buffer }>()
-  const handlers = new Map<string | undefined, (url: string, post: Post) => Promise<Response>>()
+  const handlers = new Map<string | undefined, (url: string, outgoing: Outgoing) => Promise<Response>>()
   let tickets = 0
-  const model = create(((url: string, post: Post) => {
-    const { [TICKET]: ticket, ...headers } = post.headers
-    return (handlers.get(ticket) ?? fetch)(url, { ...post, headers })
+  const model = create(((url: string, outgoing: Outgoing) => {
+    const { [TICKET]: ticket, ...headers } = outgoing.headers
+    return (handlers.get(ticket) ?? fetch)(url, { ...outgoing, headers })
   }) as Fetch)
 
   /** Calls the SDK, which gives its request to `handle` in place of `fetch`. */
-  async function intercept(call: Call, handle: (url: string, post: Post) => Promise<Response>) {
+  async function intercept(call: Call, handle: (url: string, outgoing: Outgoing) => Promise<Response>) {
     const ticket = String(++tickets)
     handlers.set(ticket, handle)
     try {
@@ -50,8 +50,8 @@ export function reusingHistory(
   /** The SDK has no common way to convert without sending, so the request is taken as it is about to go out. */
   async function convert(call: Call, messages: Prompt): Promise<Buffer> {
     const body = await new Promise((resolve, reject) => {
-      const take = (_url: string, post: Post) => {
-        resolve(post.body)
+      const take = (_url: string, outgoing: Outgoing) => {
+        resolve(outgoing.body)
         return Promise.reject(new Error('This request is not to be sent.'))
       }
       intercept({ ...call, prompt: messages, tools: undefined }, take).catch(reject)
@@ -81,11 +81,11 @@ export function reusingHistory(
     if (!from) return model.doStream(call)
 
     const system = systemApart ? prompt.filter(({ role }) => role === 'system') : []
-    return intercept({ ...call, prompt: [...system, ...prompt.slice(from)] }, (url, post) => {
-      const json = String(post.body)
+    return intercept({ ...call, prompt: [...system, ...prompt.slice(from)] }, (url, outgoing) => {
+      const json = String(outgoing.body)
       const opening = `"${list}":[`
       const at = json.indexOf(opening) + opening.length
-      return fetch(url, { ...post, body: [json.slice(0, at), ...earlier, json.slice(at)] })
+      return fetch(url, { ...outgoing, body: [json.slice(0, at), ...earlier, json.slice(at)] })
     })
   }
 

@@ -84,3 +84,25 @@ test("OpenRouter's reasoning details go back joined, on their message", async ()
   expect(bodies[1].cache_control).toEqual({ type: 'ephemeral' })
   expect(bodies[1].messages[2].reasoning_details).toEqual([{ ...text, text: 'Hmm.', signature: 'sig' }, sealed])
 })
+
+test.each([
+  [undefined, 4096, 4096],
+  [undefined, 262_144, 262_144],
+  [32_000, 4096, 4096],
+  [32_000, 262_144, 32_000],
+  [undefined, undefined, 128_000],
+])('given the window %s, an Ollama that runs the model with %s is held to %s', async (contextWindow, served, held) => {
+  const asked = []
+  const models = [
+    { name: 'other:latest', context_length: 1 },
+    { name: 'qwen3:latest', context_length: served },
+  ]
+  const { host } = await listen(({ method, url }, response) => {
+    asked.push(`${method} ${url}`)
+    if (method === 'GET') response.end(served ? JSON.stringify({ models }) : '404 page not found')
+    else response.end('data: {"choices":[{"delta":{"content":"Hi."},"finish_reason":"stop"}]}\n\n')
+  })
+  const { generate, model } = await setUp('ollama/qwen3', [], { baseUrl: `http://${host}/v1`, contextWindow })
+  for (const _ of [1, 2]) expect([(await generate()).failure, model.contextWindow]).toEqual([undefined, held])
+  expect(asked).toEqual(['POST /v1/chat/completions', 'GET /api/ps', 'POST /v1/chat/completions'])
+})
