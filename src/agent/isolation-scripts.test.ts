@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { crashSweep } from '../../test/crash.ts'
 import { sandboxTest } from '../../test/workspace.ts'
 import { range, world } from '../../test/world.ts'
-import { toolCall } from '../testing/index.ts'
+import { httpError, toolCall } from '../testing/index.ts'
 import { steps, taskOf, trees } from './isolation.cases.ts'
 
 const start = (baton, script, options) => baton.workflow({ script }, options)
@@ -16,6 +16,12 @@ test('twenty agents edit one file side by side, and all their changes are applie
   const { result } = await (await start(w.baton, script, { id: 'r', concurrency: 20 })).result
   expect([result, w.read('all'), trees(w)]).toEqual([range(20, String), lines('new'), []])
 }, 60_000)
+
+test('the changes of an agent that failed are kept, and not applied', async () => {
+  const w = await world(steps({ half: [toolCall('write', { path: 'a', content: 'half' }), httpError(400)] }))
+  expect((await (await start(w.baton, `return ${merged("'half'")}`, { id: 'r' })).result).result).toBeNull()
+  expect([w.read('a'), w.git('show', `${(await taskOf(w, 'r.1')).worktree.ref}:a`)]).toEqual([undefined, 'half'])
+})
 
 sandboxTest('a conflict fails the agent whose changes come second, and keeps its work', async () => {
   const w = await world(steps({}))

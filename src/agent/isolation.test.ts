@@ -91,6 +91,25 @@ sandboxTest('what a person has a plain child do in the worktree of a failed pare
   expect([w.git('show', `${(await taskOf(w, 'r.1')).worktree.ref}:b`), trees(w)]).toEqual(['1\n', []])
 })
 
+test('a worktree stays until the last of the tasks that a person put to work in it has ended', async () => {
+  const write = (path) => toolCall('write', { path, content: 'x' })
+  const hasAsked = (prompt, step) => w.model.requests.some((q) => q.prompt === prompt && q.step === step)
+  const quickHasEnded = async () => hasAsked('quick', 2) && (await taskOf(w, 'r.2')).status === 'completed'
+  const w = await world(
+    steps({
+      root: [isolated('child')],
+      child: [['quick', 'slow'].map((prompt) => toolCall('subagent', { prompt })), httpError(400)],
+      quick: ['done', () => until(() => hasAsked('slow', 1)).then(() => write('a'))],
+      slow: ['done', () => until(quickHasEnded).then(() => write('b'))],
+    }),
+  )
+  await w.run('root', { id: 'r' })
+  for (const id of ['r.2', 'r.3']) await w.baton.send(id, 'more')
+  await w.resume('r')
+  const saved = w.git('ls-tree', '--name-only', (await taskOf(w, 'r.1')).worktree.ref)
+  expect([saved, trees(w)]).toEqual(['README.md\na\nb\n', []])
+})
+
 sandboxTest('a worktree that holds another repository is kept', async () => {
   const w = await world(steps({ root: [isolated('$ git init -q inner; touch inner/a')] }))
   await w.run('root', { id: 'r' })

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest'
-import { crashing, crashSweep } from '../../test/crash.ts'
+import { crashSweep } from '../../test/crash.ts'
 import { needsSandbox } from '../../test/workspace.ts'
-import { CHECK, CLAIM, cast, FIX, goalWorld, PROJECT, roundOf, update, verdict } from './roles.cases.ts'
+import { until } from '../../test/world.ts'
+import { hang } from '../testing/index.ts'
+import { CHECK, CLAIM, cast, FIX, goalWorld, inOrder, PROJECT, roundOf, update, verdict } from './roles.cases.ts'
 
 needsSandbox()
 
@@ -27,12 +29,17 @@ test('a crash at any commit of planning, rounds or verification changes nothing'
   expect(observed).toMatchObject({ rejections: 1, verdicts: 2 })
 })
 
-test('a pause that a crash kept from being reported is not lifted by the restart', SLOW, async () => {
-  const options = { id: 'g', plan: false, verifiers: 0, checks: ['false'], maxRounds: 1 }
-  for (let commits = 0; ; commits++) {
-    const w = await goalWorld({ worker: () => CLAIM }, {}, { git: false })
-    if (!(await (await crashing(w, commits))((baton) => baton.goal('Add.', options)))) return
-    expect((await w.resume('g')).reason.code).toBe('round-limit')
-    expect((await w.fact()).rounds).toBe(1)
-  }
+test('a pause that a crash kept from being reported is not lifted by the restart', async () => {
+  // The request of another agent stays in flight, and the run reports its pause only once that is answered.
+  const isInFlight = () => w.asked('other').length
+  const script = "await Promise.all([agent('Wait.'), goal('Add.', { plan: false, checks: ['false'], maxRounds: 1 })])"
+  const roles = { worker: () => until(isInFlight).then(() => CLAIM), other: inOrder(hang()) }
+  const w = await goalWorld(roles, { 'flow.js': script })
+  const cli = w.spawn(['workflow', 'flow.js', '--id', 'g'])
+  await until(async () => isInFlight() && (await w.fact())?.pause)
+  await cli.kill()
+  expect((await w.resume('g')).reason.code).toBe('round-limit')
+  expect((await w.fact()).rounds).toBe(1)
+  await w.resume('g')
+  expect((await w.fact()).rounds).toBe(2)
 })

@@ -128,6 +128,15 @@ test('a person’s message joins the round that is open, and uses none', async (
   expect(w.asked('worker')[1].latest).toContain('Keep it short.')
 })
 
+test('a message that was waiting when a round opened is read before the round, in the same request', async () => {
+  const w = await goalWorld({ worker: inOrder('Not yet.', [FIX, CLAIM]) })
+  expect((await w.goal({ maxRounds: 1 })).reason.code).toBe('round-limit')
+  await w.baton.send('g', 'Try addition.')
+  expect((await w.resume('g')).result.rounds).toBe(2)
+  expect(w.asked('worker')).toHaveLength(2)
+  expect(w.asked('worker')[1].transcript).toMatch(/Try addition\..*Goal round 2/s)
+})
+
 test('a message that comes during verification, or after completion, is acted on and verified', async () => {
   const held = gate()
   const w = await goalWorld({
