@@ -34,7 +34,7 @@ export class Approvals {
     this.#narrator = narrator
   }
 
-  /** Asks, unless it has already. */
+  /** Puts a request to the client, unless the client has it already. */
   ask(task: string, question: Question): void {
     const call = approvalCall(task, question)
     if (this.#pending.has(call.toolCallId)) return

@@ -1,3 +1,4 @@
+// `baton acp`: Baton as an editor's agent. Running other ACP agents under Baton is in `vendors/acp`.
 import { randomBytes } from 'node:crypto'
 import { Readable, Writable } from 'node:stream'
 import * as acp from '@agentclientprotocol/sdk'
@@ -94,7 +95,7 @@ function agentOf(baton: Baton, flags: Flags, sessions: Map<string, Session>): ac
     .onNotification('session/cancel', ({ params }) => sessions.get(params.sessionId)?.cancel())
 }
 
-/** The SDK would answer "Internal error", and clients show only the message. */
+/** Gives a refusal its own message. The SDK would send "Internal error", and clients show nothing but the message. */
 async function refusing<T>(handle: () => Promise<T>): Promise<T> {
   try {
     return await handle()

@@ -41,7 +41,7 @@ export class Narrator {
   }
 
   follow(event: RunEvent): void {
-    // A script may narrate each of a thousand steps, and a notice asks for attention.
+    // A script may log each of a thousand steps. As notices they would each ask for attention, so they go as thoughts.
     if (event.type === 'said' && event.level === 'info') this.#send(chunk('agent_thought', `${event.text}\n`))
     else if (event.type === 'said') this.note(event.text, event.level)
     else if (event.type === 'noted') this.#plan(event)
@@ -59,7 +59,7 @@ export class Narrator {
     this.#send(takesNotices ? { sessionUpdate: 'notice', severity, title: text } : chunk('agent_thought', `${text}\n`))
   }
 
-  /** A whole message. */
+  /** Sends a whole message in the agent's name. */
   say(text: string): void {
     this.#endMessage()
     this.#write(text)
@@ -76,8 +76,8 @@ export class Narrator {
     this.#calls.add(id)
   }
 
-  /** The run has stopped, so no call may be left to spin. */
-  rest(): void {
+  /** Call it when the run stops. It fails the calls that are open, which the client would show as running for ever. */
+  stopped(): void {
     for (const toolCallId of this.#openCalls)
       this.#send({ sessionUpdate: 'tool_call_update', toolCallId, status: 'failed' })
     this.#openCalls.clear()
@@ -103,6 +103,7 @@ export class Narrator {
     if (text) this.#write(text)
   }
 
+  /** Sends a committed reply, unless it was streamed. */
   #reply(text: string): void {
     const at = this.#streamed.indexOf(text.trim())
     if (at < 0) this.say(text)
@@ -118,7 +119,7 @@ export class Narrator {
   }
 
   #write(text: string): void {
-    // For clients that know no message ids, and would run two messages together.
+    // A client that knows no message ids would run two messages together, so a blank line goes between them.
     if (this.#lastSent && this.#lastSent !== this.#message) this.#send(chunk('agent_message', '\n\n', this.#lastSent))
     this.#send(chunk('agent_message', text, this.#message))
     this.#lastSent = this.#message

@@ -34,12 +34,12 @@ export class Session {
   /** The run is made by the first prompt, so a session that an editor opens and drops leaves nothing behind. */
   #stored = false
   #announced = false
-  /** While this process works on the run. */
+  /** Set while this process works on the run. */
   #work?: { handle: RunHandle; stopped: Promise<RunSummary> }
   #turn?: Promise<PromptResponse>
   /** How the open prompt is to be cut short. */
   #halt?: 'interrupt' | 'pause'
-  /** Has the open prompt look again at how things stand. */
+  /** Makes the open prompt check again whether the run has stopped, asks something or is to be halted. */
   #wake = () => {}
   /** The question that the person was shown, and that their next message answers. */
   #asked?: Asked
@@ -65,7 +65,7 @@ export class Session {
     this.#stored = true
     if (replay) for await (const event of this.#baton.events(id, { task: id })) this.#narrator.replay(event)
     this.#putQuestion(await this.#questions())
-    this.#narrator.rest()
+    this.#narrator.stopped()
   }
 
   async prompt(text: string): Promise<PromptResponse> {
@@ -126,7 +126,7 @@ export class Session {
     return respond('max_turn_requests')
   }
 
-  /** Gives the run as it stood before. */
+  /** Posts the person's text to a stored run, as an answer or a message. Returns the run as it stood before. */
   async #deliver(text: string): Promise<RunSummary> {
     const id = this.#id
     const run = await this.#baton.summary(id)
@@ -160,7 +160,7 @@ export class Session {
     const stopped = handle.result.finally(() => {
       this.#work = undefined
       this.#approvals.withdraw()
-      this.#narrator.rest()
+      this.#narrator.stopped()
     })
     return (this.#work = { handle, stopped })
   }
@@ -171,7 +171,7 @@ export class Session {
     return tasks.flatMap(({ id, questions = [] }) => questions.map((question) => ({ ...question, task: id })))
   }
 
-  /** One at a time, so that the question that was shown last is the one that gets the answer. */
+  /** Shows the first open question. Only one is shown at a time, so it is clear which the next message answers. */
   #putQuestion(open: Asked[]): Asked | undefined {
     this.#asked = open.find(({ kind }) => kind === 'question')
     if (this.#asked) this.#narrator.say(questionText(this.#asked.task, this.#asked))

@@ -15,7 +15,7 @@ export class Meter {
     this.#send = send
   }
 
-  /** A vendor's window is not known, and an update must have one. */
+  /** Without a window, as when a vendor runs the agent, no update is sent: the protocol demands its size. */
   begin(contextWindow: number | undefined, spent = NO_USAGE): void {
     this.#size = contextWindow
     this.#spent = spent
@@ -30,7 +30,7 @@ export class Meter {
     if (this.#size) this.#send({ sessionUpdate: 'usage_update', used: this.#used, size: this.#size, cost })
   }
 
-  /** A prompt's tokens, as the protocol's draft has them. The kinds add up to the total, so cached ones stand apart. */
+  /** A prompt's tokens, as the protocol's draft has them. There `inputTokens` leaves out the cached ones. */
   since(before: Usage = NO_USAGE) {
     const cachedReadTokens = this.#spent.cachedInputTokens - before.cachedInputTokens
     return {

@@ -1,25 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
-import {
-  Client,
-  type Tool as McpTool,
-  SSEClientTransport,
-  SseError,
-  StreamableHTTPClientTransport,
-  type Transport,
-} from '@modelcontextprotocol/client'
+import { Client, type Tool as McpTool, SseError, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import type { Services } from '../agent/services.ts'
 import { loadConfig } from '../config/load.ts'
-import type { Config } from '../config/schema.ts'
 import { BatonError, messageOf } from '../kernel/errors.ts'
 import { version } from '../kernel/package.ts'
-import { complaintsOf, withoutKeys } from '../workspace/process/complaints.ts'
-import { fetchWith } from './fetch.ts'
-import { transportOver } from './stdio.ts'
+import { withoutKeys } from '../workspace/process/complaints.ts'
+import { openTransport, type ServerConfig } from './transport.ts'
 
+/** How long closing waits for a server on HTTP to end its session. */
 const FAREWELL_MS = 1000
-
-type ServerConfig = NonNullable<Config['mcpServers']>[string]
 
 /** One MCP server, shared by all of a run's agents. If it goes away, the next call connects again. */
 export class Connection {
@@ -71,7 +61,7 @@ export class Connection {
     const closing = this.#client
     this.#client = undefined
     const client = await closing?.catch(() => undefined)
-    // The server would keep its session, with all that it holds for one, such as a browser.
+    // Unless it is told, a server on HTTP keeps the session and all that belongs to it, such as a browser.
     if (client?.transport instanceof StreamableHTTPClientTransport)
       await Promise.race([
         client.transport.terminateSession().catch(() => {}),
@@ -91,7 +81,8 @@ export class Connection {
   }
 
   async #connect(onclose: () => void): Promise<Client> {
-    const transport = await this.#transport()
+    const { transport, complaints } = await openTransport(this.#config, this.#services)
+    this.#complaints = complaints
     // Some older servers on standard input exit when they are asked for their versions.
     const mode = transport instanceof StreamableHTTPClientTransport ? 'auto' : 'legacy'
     const client = new Client({ name: 'baton', version: version() }, { versionNegotiation: { mode } })
@@ -110,26 +101,7 @@ export class Connection {
     return client
   }
 
-  async #transport(): Promise<Transport> {
-    const { env, workspace } = this.#services
-    const config = this.#config
-    const expand = (text: string) => expanded(text, env)
-    const expandAll = (table: Record<string, string> = {}) =>
-      Object.fromEntries(Object.entries(table).map(([name, value]) => [name, expand(value)]))
-    if ('url' in config) {
-      const Http = config.type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport
-      return new Http(new URL(expand(config.url)), {
-        fetch: fetchWith(env),
-        requestInit: { headers: expandAll(config.headers) },
-      })
-    }
-    const own = expandAll(config.env)
-    const child = await workspace.at({}).spawn([config.command, ...(config.args ?? [])].map(expand), { env: own })
-    this.#complaints = complaintsOf(child, { ...env, ...own })
-    return transportOver(child)
-  }
-
-  /** An editor, or a caller of the library, gives servers that no file of Baton's names. */
+  /** Where the user would remove this server: in Baton's config, or in the editor or program that passed it in. */
   async #origin(): Promise<string> {
     const { home, settings } = this.#services
     const { config } = await loadConfig(home, settings.cwd)
@@ -154,11 +126,3 @@ function rootOf(error: unknown): string | undefined {
   const { cause } = error as Error
   return cause ? (rootOf(cause) ?? messageOf(cause)) : undefined
 }
-
-/** Fills in `${NAME}` and `${NAME:-default}`, so that a shared file need hold no secret. */
-const expanded = (text: string, env: NodeJS.ProcessEnv): string =>
-  text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback: string | undefined) => {
-    const value = env[name] || (fallback ?? env[name])
-    if (value === undefined) throw new BatonError('invalid', `it needs the variable ${name}, which is not set`)
-    return value
-  })

@@ -47,7 +47,7 @@ function toolOf(name: string, server: Connection, tool: McpTool, { workspace }: 
     description: tool.description ?? tool.title ?? tool.name,
     inputSchema: tool.inputSchema as JsonSchema,
     effect: onlyReads ? 'read' : 'write',
-    // A server runs outside the sandbox, so its word is all there is to go by.
+    // A server runs outside the sandbox, so only its own hint can tell whether a read-only agent may have a tool.
     offered: ({ scope }) => onlyReads || workspace.at(scope).mode !== 'read-only',
     async run(input, { signal }) {
       const result = await server.call(tool.name, input, signal)

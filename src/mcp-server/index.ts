@@ -1,3 +1,4 @@
+// `baton mcp`: lets another agent start and steer runs. The tools of other MCP servers come in through `mcp-client`.
 import { McpServer } from '@modelcontextprotocol/server'
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio'
 import { version } from '../kernel/package.ts'
@@ -19,7 +20,7 @@ export async function serveMcp(guest: Guest, signal: AbortSignal): Promise<void>
     { transport, onerror: (error) => console.error(`baton: ${error.message}`) },
   )
   await new Promise<void>((resolve) => {
-    // The SDK has no word of its own for a connection that has ended.
+    // The SDK has no event for the end of the connection, so its own handler on the transport is wrapped.
     const { onclose } = transport
     transport.onclose = () => resolve(onclose?.())
     signal.addEventListener('abort', () => resolve())

@@ -1,4 +1,4 @@
-// What the tools answer. It lands in another model's window, so its size does not grow with the run's.
+// What the tools answer. An answer lands in another model's window, so it must not grow with the run.
 import type { Limits } from '../kernel/limits.ts'
 import type { Json, Reason } from '../kernel/values.ts'
 import type { RunHandle } from '../library/handle.ts'
@@ -24,12 +24,16 @@ export function statusReport(run: RunStatus, { mcpPageChars, mcpListed }: Limits
   }
 }
 
+/** The root comes first, then the tasks that ask, that failed and that are at work, then the rest. */
 function rank({ parent, questions, status, replaced }: TaskSummary): number {
   const order = [parent === null, questions?.length, status === 'failed' && !replaced, status === 'running', true]
   return order.findIndex(Boolean)
 }
 
-/** `answer` takes a task's questions in order, so only the first is shown, and at length only where it leads the list. */
+/**
+ * `answer` takes a task's questions in order, so only its first is shown. Texts are cut short except for the root's, and
+ * for those of the task that `leads` the rest.
+ */
 function taskReport(task: TaskSummary, leads: boolean) {
   const { id, parent, kind, status, usage, activity, phase, goal, worktree } = task
   const [asked] = task.questions ?? []
@@ -52,7 +56,7 @@ function taskReport(task: TaskSummary, leads: boolean) {
 const brief = (reason: Reason | null, length?: number) =>
   reason && { code: reason.code, message: excerpt(reason.message, length) }
 
-/** A run's own messages name commands, which are for a person. This names the tool. */
+/** The caller's next step, in terms of these tools. A run's own messages name commands, which are for a person. */
 function nextStep({ run, status, reason, tasks, agents, kind }: RunStatus): string | undefined {
   const asker = tasks.find(({ questions }) => questions?.length)
   if (asker?.questions?.[0]?.kind === 'approval')

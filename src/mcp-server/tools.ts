@@ -1,4 +1,4 @@
-// The tools, with all that a calling model reads of them. What it may do is decided in library/guest.ts.
+// The server's tools and their descriptions. What a caller may do is decided in library/guest.ts.
 import type { McpServer, ServerContext, ToolAnnotations } from '@modelcontextprotocol/server'
 import * as z from 'zod'
 import { BatonError } from '../kernel/errors.ts'

@@ -8,7 +8,7 @@ import { compact, plural } from '../library/words.ts'
 const POLL_MS = 25
 const PROGRESS_MS = 2000
 
-/** Waits until a run stops or has more than so many open questions, and meanwhile tells a caller that listens. */
+/** Waits until a run stops or has more open questions than `questions`. A caller that asked for progress is sent it. */
 export async function waitFor(
   guest: Guest,
   id: string,

@@ -1,11 +1,11 @@
 import { faultOf } from '../models/faults.ts'
 import { withoutKeys } from '../workspace/process/complaints.ts'
-import type { Ending, Job } from './vendor.ts'
+import type { Ending, Exchange } from './vendor.ts'
 
 const LOGIN = /log(ged)?.?in|sign.?in|authenticat|unauthori[sz]ed|api.?key|environment variable/i
 
 /** What follows from an error that a vendor passes on from its model. An error with no status is taken for an outage. */
-export function endingOfError({ services }: Job, said: string, statusCode?: number): Ending {
+export function endingOfError({ services }: Exchange, said: string, statusCode?: number): Ending {
   const { kind, message } = faultOf({ message: withoutKeys(said, services.env), statusCode })
   const plain = message.replace(/^HTTP \d+: /, '')
   if (kind !== 'setup' && kind !== 'passing')

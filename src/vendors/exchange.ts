@@ -2,28 +2,31 @@ import type { Turn } from '../agent/provider.ts'
 import { openRepository } from '../config/repository.ts'
 import { Calls, toolsFor } from './bridge/calls.ts'
 import { openBridge } from './bridge/index.ts'
-import type { Memory } from './memory.ts'
 import { instructionsFor } from './prompts.ts'
 import { Reporter } from './reporter.ts'
-import type { Ending, Job, Vendor } from './vendor.ts'
+import type { SessionState } from './state.ts'
+import type { Ending, Exchange, Vendor } from './vendor.ts'
 
 const WATCH_INTERVAL_MS = 100
 
-/** Baton stopped it, to pause or because the turn is at a limit; or for saying nothing. */
+/** How many replies a vendor may pay for, once it ought to stop, before Baton gives up waiting for the end of a step. */
+const LATE_REPLIES = 2
+
+/** Baton stopped the program: `halted` for a pause or a limit of the turn, and `silent` for saying nothing. */
 type Stop = { kind: 'halted' } | { kind: 'silent'; message: string }
 
 /**
  * Starts the vendor's program on one message, and watches it until it is gone. Its turn can take hours, so a pause or
  * a spent budget stops it between two steps, where no reply is half paid for and no command half run.
  */
-export async function exchange(
+export async function runExchange(
   vendor: Vendor,
   turn: Turn,
-  memory: Memory,
-  message: Pick<Job, 'prompt' | 'model'>,
+  state: SessionState,
+  message: Pick<Exchange, 'prompt' | 'model'>,
 ): Promise<Ending | Stop> {
   const { task, services, place } = turn
-  const { maxSteps, limits } = services.settings
+  const { limits } = services.settings
   const halting = new AbortController()
   const signal = AbortSignal.any([task.signal, halting.signal])
   let stop: Ending | Stop | undefined
@@ -31,30 +34,28 @@ export async function exchange(
     stop ??= why
     halting.abort()
   }
-  const mustWait = () => task.attempt.cutShort || task.run.overBudget(task.id) !== undefined
+  const mustPause = () => task.attempt.cutShort || task.run.overBudget(task.id) !== undefined
 
-  let wasOver = false
+  let turnWasOver = false
   let lateReplies = 0
-  const report = new Reporter(turn, memory, signal, {
-    stepped() {
-      const { steps, misses, stopped } = memory.turn
-      const spent = steps >= Math.min(maxSteps, task.spec.maxSteps ?? maxSteps) || misses > limits.schemaCorrections
-      if (mustWait() || spent || wasOver) halt()
-      // It is left one reply to close with: cutting that request off would lose its cost.
-      wasOver = stopped !== undefined
+  const report = new Reporter(turn, state, signal, {
+    betweenSteps() {
+      if (mustPause() || isAtLimit(turn, state) || turnWasOver) halt()
+      // After a call that ends its turn the vendor gets one more reply, since cutting that off would lose its cost.
+      turnWasOver = state.turn.stopped !== undefined
     },
-    // A command that it left running can hide the ends of its steps.
+    // While a command that the vendor left running is open, none of its steps appears to end.
     paid() {
-      if (mustWait() && ++lateReplies > 2) halt()
+      if (mustPause() && ++lateReplies > LATE_REPLIES) halt()
     },
   })
 
   const { baseTools, served } = await toolsFor(turn)
-  const calls = new Calls(turn, memory, served, signal)
+  const calls = new Calls(turn, state, served, signal)
   const bridge = served.length ? await openBridge(calls) : undefined
   const watch = setInterval(() => {
     if (calls.active) report.alive()
-    // What it waits for in Baton's tools has been paused too, and would never come.
+    // A pause also stops the child that the vendor waits for, so that call would never return.
     if (calls.waiting && task.attempt.cutShort) halt()
     if (!report.began && report.silentMs > limits.vendorStartMs)
       halt({ kind: 'trouble', cause: 'start', message: `It opened no session in ${limits.vendorStartMs / 1000} s` })
@@ -63,12 +64,15 @@ export async function exchange(
   }, WATCH_INTERVAL_MS)
 
   try {
-    const trusted = isTrusted(turn)
-    const names = served.map(({ name }) => name)
-    const instructions = instructionsFor(turn, names)
-    const job = { task, services, place, session: memory.session, trusted, baseTools, report, signal }
     task.show('thinking')
-    const ending = await vendor.converse({ ...job, ...instructions, ...message, bridge: bridge?.endpoint })
+    const ending = await vendor.converse({
+      ...{ task, services, place, baseTools, report, signal },
+      ...message,
+      ...instructionsFor(turn, served),
+      session: state.session,
+      trusted: isTrusted(turn),
+      bridge: bridge?.endpoint,
+    })
     return stop ?? ending
   } finally {
     clearInterval(watch)
@@ -78,6 +82,12 @@ export async function exchange(
   }
 }
 
-/** Asked before each start, since an agent can write a vendor's config. Nobody has looked at a private copy's. */
+/** The turn has used up its steps, or its tries at a valid result. */
+function isAtLimit({ task, services }: Turn, { turn }: SessionState): boolean {
+  const { maxSteps, limits } = services.settings
+  return turn.steps >= Math.min(maxSteps, task.spec.maxSteps ?? maxSteps) || turn.misses > limits.schemaCorrections
+}
+
+/** Checked before each start, since an agent can write a vendor's config. The user has never seen a worktree's. */
 const isTrusted = ({ task, services, place }: Turn): boolean =>
   services.trusted && task.scope.tree === undefined && openRepository(services.home, place.cwd).trusted

@@ -27,7 +27,7 @@ export async function modelFor(services: Services, name: string, vendor: Vendor,
   return isOfFamily || (await chooseAgent(services)).providerName === name ? own(flag) : undefined
 }
 
-/** Undefined if the name stands for the default, or for another vendor's model. */
+/** A model's name as the vendor takes it. Undefined if the name stands for the default, or for another vendor's model. */
 function inOwnTerms({ family }: Vendor, name: string): string | undefined {
   if (name.toLowerCase() === 'inherit') return undefined
   if (claudeAlias(name)) return family === 'anthropic' ? name.toLowerCase() : undefined

@@ -5,7 +5,7 @@ import { BatonError } from '../kernel/errors.ts'
 import { KEY_VARIABLES } from '../models/keys.ts'
 import { sandboxState } from '../workspace/index.ts'
 import { isWithin, namesIn, pathsIn } from '../workspace/paths.ts'
-import type { Job } from './vendor.ts'
+import type { Exchange } from './vendor.ts'
 
 /** Real paths. Each covers what is below it, and the deepest wins. What none covers can be read. */
 export interface Fences {
@@ -27,7 +27,7 @@ export async function demandSandbox({ workspace, env }: Services, title: string)
 }
 
 /** Undefined under `full-access`. */
-export function fencesOf({ place, services }: Job): Fences | undefined {
+export function fencesOf({ place, services }: Exchange): Fences | undefined {
   if (place.mode === 'full-access') return undefined
   // This makes the run's output folder. It must exist to be uncovered, and a large result may be put there at any time.
   services.workspace.outputPath('any')
@@ -37,7 +37,7 @@ export function fencesOf({ place, services }: Job): Fences | undefined {
   return { writable, guarded, hidden, uncovered: inside(hidden).filter((file) => !guarded.includes(file)), temp }
 }
 
-/** For rules in which a denial beats any grant inside it: a denied folder that holds a grant gives way to its other entries. */
+/** For rules in which a denial beats a grant: replaces a denied folder that holds a grant with its other entries. */
 export function sparing(grants: string[], denials: string[]): string[] {
   const holdsGrant = (file: string) => grants.some((grant) => isWithin(file, grant))
   return denials

@@ -6,8 +6,8 @@ import { BatonError } from '../kernel/errors.ts'
 import { findOwnProgram } from '../workspace/paths.ts'
 import { complaintsOf } from '../workspace/process/complaints.ts'
 import type { Child, SpawnOptions } from '../workspace/types.ts'
-import { linesOf, parseLine } from './lines.ts'
-import { type Ending, type Job, TOKEN_VARIABLE } from './vendor.ts'
+import { linesOf, parseLine } from './parsing.ts'
+import { type Ending, type Exchange, TOKEN_VARIABLE } from './vendor.ts'
 
 const QUESTION_TIMEOUT_MS = 20_000
 
@@ -28,7 +28,7 @@ export function locate({ title, command, npm }: Installable, env: NodeJS.Process
   throw new BatonError('unavailable', `${title} is not on PATH. Install it: npm install -g ${npm}`)
 }
 
-/** What a program prints for a short question, such as its version, however it exits. It runs in no repository. */
+/** What a program prints for a short question, such as its version, however it exits. It runs outside any repository. */
 export async function ask(file: string, args: string[], env: NodeJS.ProcessEnv): Promise<string> {
   const options = { env, cwd: '/', timeout: QUESTION_TIMEOUT_MS, killSignal: 'SIGKILL' } as const
   const { stdout = '', stderr = '' } = await promisify(execFile)(file, args, options).catch((error) => error)
@@ -45,14 +45,14 @@ export interface Invocation extends Pick<SpawnOptions, 'env' | 'confine'> {
   args: string[]
 }
 
-/** Lends a vendor's running program to `use`, and resolves once it is gone. The job's signal stops it sooner. */
+/** Lends a vendor's running program to `use`, and resolves once it is gone. The exchange's signal stops it sooner. */
 export async function withProgram(
-  job: Job,
+  exchange: Exchange,
   file: string,
   { args, ...options }: Invocation,
   use: (program: Program) => Promise<Ending>,
 ): Promise<Ending> {
-  const { place, services, bridge, signal } = job
+  const { place, services, bridge, signal } = exchange
   signal.throwIfAborted()
   // The bridge is on loopback, which a proxy cannot reach.
   const direct = [services.env.no_proxy ?? services.env.NO_PROXY, '127.0.0.1'].filter(Boolean).join(',')
@@ -66,7 +66,7 @@ export async function withProgram(
   async function vanished(): Promise<Ending> {
     const how = `exited with code ${await child.exited}`
     const said = complaints() && ` It said: ${complaints().replace(/\.?$/, '.')}`
-    return job.report.began
+    return exchange.report.began
       ? { kind: 'crashed', message: `${how} before it had answered.${said}` }
       : { kind: 'trouble', cause: 'start', message: `It ${how} before it began.${said}` }
   }
@@ -75,7 +75,7 @@ export async function withProgram(
 
 /** Gives `read` each event that a program prints, until it returns an ending. Resolves once the program is gone. */
 export async function readEvents<Event>(
-  { services }: Job,
+  { services }: Exchange,
   program: Program,
   format: z.ZodType<Event>,
   read: (event: Event) => Promise<Ending | undefined>,

@@ -2,10 +2,11 @@ import { quote, readHeard, textOf } from '../agent/inbox.ts'
 import { AS_CHILD, AS_ROOT, ON_A_WORKER, surroundings } from '../agent/prompts.ts'
 import type { Turn } from '../agent/provider.ts'
 import { guides } from '../agent/system-prompt.ts'
+import type { Tool } from '../agent/tool.ts'
 import { SUBMIT_RESULT } from '../agent/tools/submit-result.ts'
 import type { Event } from '../kernel/events.ts'
-import type { Memory } from './memory.ts'
-import { BRIDGE_NAME, type Job } from './vendor.ts'
+import type { SessionState } from './state.ts'
+import { BRIDGE_NAME, type Exchange } from './vendor.ts'
 
 const UNATTENDED =
   'You are run by Baton, an orchestrator. Work on your own until the task is done. Lines that start with [Baton] are from it.'
@@ -27,31 +28,33 @@ const join = (parts: (string | false | undefined)[]) => parts.filter(Boolean).jo
 /** What is added to the vendor's own system prompt. */
 export function instructionsFor(
   { task, services, place }: Turn,
-  served: string[],
-): Pick<Job, 'instructions' | 'guides'> {
+  served: Tool[],
+): Pick<Exchange, 'instructions' | 'guides'> {
   const where = surroundings(place.cwd, place.mode, services.settings.network)
   const instructions = join([
     [UNATTENDED, task.record.parent === null ? AS_ROOT : AS_CHILD, where].join('\n'),
     services.settings.cluster && ON_A_WORKER,
-    served.length > 0 && `Baton's tools are on the MCP server "${BRIDGE_NAME}": ${served.join(', ')}.`,
+    served.length > 0 &&
+      `Baton's tools are on the MCP server "${BRIDGE_NAME}": ${served.map(({ name }) => name).join(', ')}.`,
     task.spec.persona,
   ])
   return { instructions, guides: task.spec.guides === false ? '' : services.workspace.preview(join(guides(services))) }
 }
 
 /** With the repository's config off, a vendor reads no guides by itself. */
-export const withGuides = ({ instructions, guides, trusted }: Job): string => join([instructions, !trusted && guides])
+export const withGuides = ({ instructions, guides, trusted }: Exchange): string =>
+  join([instructions, !trusted && guides])
 
-/** The next message. A vendor saves its session late, so after a cut it is told the turn's message again. */
-export function promptFor({ task, services, prompt, schema }: Turn, memory: Memory, cut: boolean): string {
+/** The next message. A vendor that was cut off may not have saved the turn's message, so it is given that again. */
+export function promptFor({ task, services, prompt, schema }: Turn, state: SessionState, cut: boolean): string {
   const message = join([prompt, schema && RESULT_WANTED])
-  if (!memory.session) {
-    if (!memory.lostSession) return message
+  if (!state.session) {
+    if (!state.lostSession) return message
     const earlier = earlierTurns(task.log)
     return join([SESSION_LOST, earlier && quote('earlier', services.workspace.preview(earlier)), message])
   }
-  if (memory.nudge) return `[Baton] ${memory.nudge}`
-  return cut ? join([memory.unanswered.size ? `${CUT_OFF} ${REPEAT_CALLS}` : CUT_OFF, message]) : message
+  if (state.nudge) return `[Baton] ${state.nudge}`
+  return cut ? join([state.unanswered.size ? `${CUT_OFF} ${REPEAT_CALLS}` : CUT_OFF, message]) : message
 }
 
 function earlierTurns(log: readonly Event[]): string {

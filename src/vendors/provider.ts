@@ -2,10 +2,10 @@ import { conclude } from '../agent/conclude.ts'
 import type { Provider, Turn } from '../agent/provider.ts'
 import type { AgentTask } from '../agent/spec.ts'
 import { failed, type Outcome } from '../kernel/values.ts'
-import { exchange } from './exchange.ts'
-import { Memory } from './memory.ts'
+import { runExchange } from './exchange.ts'
 import { modelFor } from './models.ts'
 import { promptFor } from './prompts.ts'
+import { SessionState } from './state.ts'
 import type { Ending, Vendor } from './vendor.ts'
 
 /** A vendor's program as the back end of one run's agents. */
@@ -32,7 +32,7 @@ export function providerOf(name: string, vendor: Vendor): Provider {
 
     async turn(turn) {
       const { task, services, place } = turn
-      // The agent may have been made by another process, or on another machine.
+      // A resumed agent was checked by another process, perhaps on another machine.
       await (checked ??= vendor.check(services))
       if (caveat && place.mode !== 'full-access') {
         task.say(caveat, 'warning')
@@ -46,18 +46,18 @@ export function providerOf(name: string, vendor: Vendor): Provider {
 /** Each pass does whatever the log says is next, so a resumed turn and a new one are the same code. */
 async function takeTurn(vendor: Vendor, turn: Turn, model: string | undefined): Promise<Outcome> {
   const { task, services, schema } = turn
-  const memory = memoryOf(task)
+  const state = stateOf(task)
   let restarts = services.settings.limits.vendorRestarts
 
   for (let cut = turn.resumed; ; cut = true) {
-    const outcome = await conclude(task, memory.turn, schema)
+    const outcome = await conclude(task, state.turn, schema)
     if (outcome) return outcome
 
-    const prompt = promptFor(turn, memory, cut)
+    const prompt = promptFor(turn, state, cut)
     const ending = await task.request(() =>
-      services.change(task, () => exchange(vendor, turn, memory, { prompt, model })),
+      services.change(task, () => runExchange(vendor, turn, state, { prompt, model })),
     )
-    if (memory.turn.stopped) continue
+    if (state.turn.stopped) continue
     task.attempt.check()
 
     switch (ending.kind) {
@@ -72,7 +72,7 @@ async function takeTurn(vendor: Vendor, turn: Turn, model: string | undefined): 
         else return pause(task, `${vendor.title} ${ending.message} Check that it can reach its service`)
         break
       case 'trouble':
-        // No flag can change the model that was asked for this one agent.
+        // `--model` on resume would not replace a model that was named for this agent, so a pause could not mend it.
         if (ending.cause === 'model' && task.spec.model) return failed('model-error', describe(vendor, ending))
         return pause(task, `${describe(vendor, ending)} ${remedyFor(vendor, ending)}`)
       case 'failed':
@@ -95,10 +95,10 @@ function remedyFor({ login }: Vendor, { cause }: Extract<Ending, { kind: 'troubl
 const pause = (task: AgentTask, remedy: string) =>
   task.pause({ code: 'infra', message: `${remedy}, then: baton resume ${task.run.id}` })
 
-const memories = new WeakMap<AgentTask, Memory>()
+const states = new WeakMap<AgentTask, SessionState>()
 
-function memoryOf(task: AgentTask): Memory {
-  const memory = memories.get(task) ?? task.follow(new Memory())
-  memories.set(task, memory)
-  return memory
+function stateOf(task: AgentTask): SessionState {
+  const state = states.get(task) ?? task.follow(new SessionState())
+  states.set(task, state)
+  return state
 }

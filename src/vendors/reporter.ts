@@ -2,16 +2,18 @@ import type { Turn } from '../agent/provider.ts'
 import type { AgentTask } from '../agent/spec.ts'
 import { type Json, tokensOf, type Usage } from '../kernel/values.ts'
 import type { Workspace } from '../workspace/types.ts'
-import type { Memory } from './memory.ts'
+import type { SessionState } from './state.ts'
 
 interface Listener {
   /** The vendor is between two steps. */
-  stepped(): void
-  /** It has paid for another reply. */
+  betweenSteps(): void
+  /** The vendor has paid for another reply. */
   paid(): void
 }
 
-/** Less than this is the rounding of two sums, and no cost. */
+type Tokens = Pick<Usage, 'inputTokens' | 'cachedInputTokens' | 'outputTokens'>
+
+/** A smaller difference between two sums of dollars comes from rounding, and is no cost. */
 const LEAST_USD = 1e-9
 
 /** Where a vendor's driver puts what the program reports, in terms that all vendors share. */
@@ -20,27 +22,27 @@ export class Reporter {
   began = false
   readonly #task: AgentTask
   readonly #workspace: Workspace
-  readonly #memory: Memory
+  readonly #state: SessionState
   readonly #signal: AbortSignal
   readonly #listener: Listener
   readonly #running = new Map<string, { tool: string; input: Json }>()
   #ranTools = false
   #lastHeard = performance.now()
 
-  constructor({ task, services }: Turn, memory: Memory, signal: AbortSignal, listener: Listener) {
+  constructor({ task, services }: Turn, state: SessionState, signal: AbortSignal, listener: Listener) {
     this.#task = task
     this.#workspace = services.workspace
-    this.#memory = memory
+    this.#state = state
     this.#signal = signal
     this.#listener = listener
   }
 
   /** What the ledger holds for the session. */
   get counted(): Usage {
-    return this.#memory.counted
+    return this.#state.counted
   }
 
-  /** A long tool is never silence. */
+  /** How long the program has said nothing. While one of its tools runs, it is not silent. */
   get silentMs(): number {
     return this.#running.size ? 0 : performance.now() - this.#lastHeard
   }
@@ -52,10 +54,10 @@ export class Reporter {
   session(id: string): void {
     this.alive()
     this.began = true
-    if (id !== this.#memory.session) this.#task.write({ type: 'vendor.session', id })
+    if (id !== this.#state.session) this.#task.write({ type: 'vendor.session', id })
   }
 
-  /** A piece of the text that it is writing. */
+  /** A piece of the text that the vendor is writing. */
   stream(text: string): void {
     this.alive()
     this.#task.stream(text)
@@ -66,7 +68,7 @@ export class Reporter {
     if (text.trim()) this.#task.write({ type: 'agent.activity', text })
   }
 
-  /** It may be called again for the same id, as more of the input becomes known. */
+  /** One of the vendor's tools has started. Call it again for the same id as more of the input becomes known. */
   started(id: string, tool: string, input: Json): void {
     this.alive()
     this.#running.set(id, { tool, input })
@@ -84,19 +86,19 @@ export class Reporter {
     this.#task.write({ type: 'agent.activity', ...call, output: this.#workspace.preview(output), error })
   }
 
-  /** No reply is being written. If its tools have all run, that is the end of a step. */
-  rested(): void {
+  /** Call it whenever no reply is being written. If the last reply's tools have all run, a step has ended. */
+  replyEnded(): void {
     if (this.#running.size || !this.#ranTools || this.#signal.aborted) return
     this.#ranTools = false
     this.#task.write({ type: 'vendor.step' })
     this.#task.show('thinking')
-    this.#listener.stepped()
+    this.#listener.betweenSteps()
   }
 
-  /** It waits to repeat a request, so it can be stopped at no loss. */
+  /** The vendor waits to repeat a request, so a pause can stop it at no loss. */
   retrying(why: string): void {
     this.#task.show(`a retry (${why})`, true)
-    if (!this.#running.size && this.#task.attempt.cutShort) this.#listener.stepped()
+    if (!this.#running.size && this.#task.attempt.cutShort) this.#listener.betweenSteps()
   }
 
   spend(usage: Usage, model: string): void {
@@ -106,27 +108,29 @@ export class Reporter {
     this.#listener.paid()
   }
 
-  /** Counts what the session's total has beyond the ledger's. */
-  total(total: Usage, model: string): void {
-    const { counted } = this
-    const beyond = (field: 'inputTokens' | 'cachedInputTokens' | 'outputTokens') =>
-      Math.max(0, total[field] - counted[field])
-    const usd = (total.costUsd ?? 0) - (counted.costUsd ?? 0)
-    const usage = {
+  /** The tokens of a session's total that the ledger does not hold yet. */
+  uncounted(total: Tokens): Tokens {
+    const beyond = (field: keyof Tokens) => Math.max(0, total[field] - this.counted[field])
+    return {
       inputTokens: beyond('inputTokens'),
       cachedInputTokens: beyond('cachedInputTokens'),
       outputTokens: beyond('outputTokens'),
     }
-    this.spend({ ...total, ...usage, costUsd: usd > LEAST_USD ? usd : null }, model)
   }
 
-  /** What it says while it is being stopped is no answer: its commands were ended under it. */
+  /** Brings the ledger up to the session's total, in tokens and in dollars. */
+  total(total: Usage, model: string): void {
+    const usd = (total.costUsd ?? 0) - (this.counted.costUsd ?? 0)
+    this.spend({ ...total, ...this.uncounted(total), costUsd: usd > LEAST_USD ? usd : null }, model)
+  }
+
+  /** What a vendor says while it is being stopped is no answer, because its commands were ended under it. */
   answered(text: string, truncated = false): void {
     if (this.#signal.aborted) return
     this.#task.write({ type: 'vendor.reply', text, truncated: truncated || undefined })
   }
 
-  /** The program is gone. */
+  /** Call it once the program is gone, to record the tools that never finished. */
   close(): void {
     for (const id of this.#running.keys()) this.finished(id, 'It was cut off.', true)
   }

@@ -1,10 +1,11 @@
 /*
  * How another vendor's agent works under Baton.
  *
- * A `Vendor` knows one program: how to start it under the task's permissions, and how to read what it prints. The rest
- * is shared. `provider.ts` takes a turn as a series of exchanges, each one start of the program on the task's session;
- * `exchange.ts` supervises one; `reporter.ts` writes what the program reports to the log, and `memory.ts` folds that log
- * back. Baton's own tools reach the program over MCP, through `bridge/`.
+ * A `Vendor` knows one program: how to start it under the task's permissions, and how to read what it prints. There is
+ * one in each of `claude-code/`, `codex/` and `acp/`, and the rest is shared. `provider.ts` takes a turn as a series of
+ * exchanges, each of which starts the program once on the task's session. `exchange.ts` supervises one of them.
+ * `reporter.ts` writes what the program reports to the log, and `state.ts` folds that log back. Baton's own tools reach
+ * the program over MCP, through `bridge/`.
  */
 import type { Capabilities } from '../agent/provider.ts'
 import type { Services } from '../agent/services.ts'
@@ -13,7 +14,7 @@ import type { Place } from '../workspace/types.ts'
 import type { Reporter } from './reporter.ts'
 
 export interface Vendor {
-  /** As people call it. */
+  /** Its name in messages, such as "Claude Code". */
   title: string
   /** The provider, by Baton's name, whose models it runs. Without one it may run any. */
   family?: 'anthropic' | 'openai'
@@ -26,12 +27,12 @@ export interface Vendor {
   check(services: Services): Promise<void>
   /** Whether the cost of its work can be counted. */
   priced(services: Services, model: string | undefined): Promise<boolean>
-  /** Gives it one message, and resolves once its processes are gone. An answer goes to `job.report`. */
-  converse(job: Job): Promise<Ending>
+  /** Gives it one message, and resolves once its processes are gone. An answer goes to `exchange.report`. */
+  converse(exchange: Exchange): Promise<Ending>
 }
 
-/** One message for a vendor's program, and all that it needs to work on it. */
-export interface Job {
+/** One start of a vendor's program: the message, and all that the program needs to work on it. */
+export interface Exchange {
   task: AgentTask
   services: Services
   place: Place
@@ -46,12 +47,12 @@ export interface Job {
   model?: string
   /** It may load the repository's hooks and its own config from there. */
   trusted: boolean
-  /** Which of Baton's file and shell tools the task has. The program meets them with its own. */
+  /** Which of Baton's file and shell tools the task has. The program uses its own equivalents. */
   baseTools: string[]
   /** Where the rest of the task's tools are served, if it has any. */
   bridge?: Endpoint
   report: Reporter
-  /** The program is to be stopped. */
+  /** Aborts when the program is to be stopped. */
   signal: AbortSignal
 }
 
@@ -61,18 +62,19 @@ export interface Endpoint {
   token: string
 }
 
+/** How an exchange ended. */
 export type Ending =
   | { kind: 'answered' }
-  /** It does not have the session. */
+  /** The vendor no longer has the session. */
   | { kind: 'lost' }
-  /** It went away in mid-turn. */
+  /** The program exited in the middle of its turn. The message reads on from the vendor's title. */
   | { kind: 'crashed'; message: string }
-  /** No agent on it can work until a person acts, or time passes. */
+  /** No agent on this vendor can work until a person acts, or time passes. */
   | { kind: 'trouble'; cause: 'login' | 'model' | 'start' | 'service'; message: string }
   /** This turn will never work. */
   | { kind: 'failed'; code: string; message: string }
 
-/** The name under which a vendor knows the task's tools. Its config may have `baton` already, for `baton mcp`. */
+/** The name under which a vendor knows the task's tools. The user's config may give `baton` to `baton mcp`. */
 export const BRIDGE_NAME = 'baton_run'
 
 /** The token travels in the environment, because any user can read a command line. */

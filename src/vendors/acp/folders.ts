@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { orNothing } from '../../workspace/paths.ts'
-import type { Job } from '../vendor.ts'
+import type { Exchange } from '../vendor.ts'
 
 /** What opencode installs among its settings. */
 const OPENCODE_IGNORES = ['node_modules', 'package.json', 'package-lock.json', 'bun.lock', '.gitignore']
@@ -14,7 +14,7 @@ export interface OwnFolders {
 }
 
 /** The folders that the user has named, and those that opencode needs if that is what the command starts. */
-export function ownFolders(words: string[], { place, services }: Job): OwnFolders {
+export function ownFolders(words: string[], { place, services }: Exchange): OwnFolders {
   if (place.mode === 'full-access') return { writable: [] }
   const { env, config, workspace } = services
   const inHome = (...parts: string[]) => path.resolve(env.HOME ?? '', ...parts)

@@ -7,10 +7,10 @@ import type { Vendor } from '../vendor.ts'
 import { wordsOf } from './command.ts'
 import { ownFolders } from './folders.ts'
 
-/** Any agent that speaks the Agent Client Protocol. It has no settings that Baton knows, so it is confined from outside. */
+/** Any agent that speaks the Agent Client Protocol. Baton knows none of its settings, so confines it from outside. */
 export function acpAgent(command: string): Vendor {
   const [name = '', ...args] = wordsOf(command)
-  // The rest of the command may hold a key.
+  // Only the program's name is shown, because the rest of the command may hold a key.
   const program = [name, ...args].find((word) => !/^(env$|npx$|-|\w+=)/.test(word)) ?? name
   const title = `ACP agent ${path.basename(program)}`
   let file = name
@@ -29,12 +29,16 @@ export function acpAgent(command: string): Vendor {
       await demandSandbox(services, title)
     },
 
-    converse(job) {
-      const { writable, env: moved } = ownFolders([name, ...args], job)
-      const env = { ...job.services.env, ...moved, ...(!job.trusted && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }) }
+    converse(exchange) {
+      const { writable, env: moved } = ownFolders([name, ...args], exchange)
+      const env = {
+        ...exchange.services.env,
+        ...moved,
+        ...(!exchange.trusted && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }),
+      }
       // The protocol's SDK loads while the program starts.
-      return withProgram(job, file, { args, env, confine: { writable } }, async (program) =>
-        (await import('./session.ts')).converse(job, program),
+      return withProgram(exchange, file, { args, env, confine: { writable } }, async (program) =>
+        (await import('./session.ts')).converse(exchange, program),
       )
     },
   }

@@ -2,51 +2,53 @@ import { Readable, Writable } from 'node:stream'
 import * as acp from '@agentclientprotocol/sdk'
 import { quote } from '../../agent/inbox.ts'
 import { version } from '../../kernel/package.ts'
+import { tokensOf } from '../../kernel/values.ts'
 import { withoutKeys } from '../../workspace/process/complaints.ts'
+import { relayTo } from '../bridge/relay.ts'
 import { endingOfError } from '../errors.ts'
 import type { Program } from '../program.ts'
 import { withGuides } from '../prompts.ts'
-import { BRIDGE_NAME, type Ending, type Endpoint, type Job, TOKEN_VARIABLE } from '../vendor.ts'
-import { Updates } from './updates.ts'
+import { BRIDGE_NAME, type Ending, type Endpoint, type Exchange } from '../vendor.ts'
+import { AcpReader } from './events.ts'
 
 const AUTH_REQUIRED = -32000
 
-/** An agent's errors have no common form, so only these words tell that waiting or a person can mend one. */
+/** An agent's errors have no common form, so these words are the only sign that time or a person can mend one. */
 const MENDABLE =
   /rate.?limit|too many requests|quota|usage limit|credit|billing|overloaded|unavailable|api.?key|unauthori[sz]ed|authenticat|log(ged)?.?in|connect|network/i
 
 /** Speaks the client's side of the protocol for one message. */
-export async function converse(job: Job, program: Program): Promise<Ending> {
-  const updates = new Updates(job)
+export async function converse(exchange: Exchange, program: Program): Promise<Ending> {
+  const reader = new AcpReader(exchange)
   const stream = acp.ndJsonStream(
     Writable.toWeb(program.stdin),
     Readable.toWeb(program.stdout) as ReadableStream<Uint8Array>,
   )
   const client = acp
     .client({ name: 'baton' })
-    .onRequest('session/request_permission', ({ params }) => decide(job, params))
+    .onRequest('session/request_permission', ({ params }) => decide(exchange, params))
   // Updates are taken as they are read: in order with the answer, and whether or not the SDK knows their kind.
   const readable = stream.readable.pipeThrough(
     new TransformStream<acp.AnyMessage, acp.AnyMessage>({
       transform(message, rest) {
-        if ('method' in message && message.method === 'session/update') updates.read(message.params)
+        if ('method' in message && message.method === 'session/update') reader.read(message.params)
         else if ('jsonrpc' in message) rest.enqueue(message)
       },
     }),
   )
   try {
-    return await client.connectWith({ ...stream, readable }, (agent) => talk(job, agent, updates))
+    return await client.connectWith({ ...stream, readable }, (agent) => talk(exchange, agent, reader))
   } catch (error) {
-    if (error instanceof acp.RequestError) return refusal(job, error)
+    if (error instanceof acp.RequestError) return refusal(exchange, error)
     await program.stop()
     return program.vanished()
   } finally {
-    updates.close()
+    reader.close()
   }
 }
 
-async function talk(job: Job, agent: acp.ClientContext, updates: Updates): Promise<Ending> {
-  const { place, report, session, bridge } = job
+async function talk(exchange: Exchange, agent: acp.ClientContext, reader: AcpReader): Promise<Ending> {
+  const { place, report, session, bridge } = exchange
   const { protocolVersion, agentCapabilities } = await agent.request('initialize', {
     protocolVersion: acp.PROTOCOL_VERSION,
     clientInfo: { name: 'baton', version: version() },
@@ -62,14 +64,17 @@ async function talk(job: Job, agent: acp.ClientContext, updates: Updates): Promi
   const { sessionId, configOptions } = opened
   report.session(sessionId)
 
-  const trouble = await chooseModel(job, agent, sessionId, configOptions ?? [])
+  const trouble = await chooseModel(exchange, agent, sessionId, configOptions ?? [])
   if (trouble) return trouble
-  await job.task.run.commit()
-  const text = session ? job.prompt : `${quote('instructions', withGuides(job))}\n\n${job.prompt}`
-  updates.begin(sessionId, text)
+  await exchange.task.run.commit()
+  // The protocol has no system prompt. A session that has never replied may not have kept the instructions.
+  const text = tokensOf(report.counted)
+    ? exchange.prompt
+    : `${quote('instructions', withGuides(exchange))}\n\n${exchange.prompt}`
+  reader.begin(sessionId, text)
   const request: acp.PromptRequest = { sessionId, prompt: [{ type: 'text', text }] }
   const response = await agent.request('session/prompt', request)
-  const answer = updates.finish('usage' in response ? response.usage : undefined)
+  const answer = reader.finish('usage' in response ? response.usage : undefined)
 
   const { stopReason } = response
   if (stopReason === 'refusal') return { kind: 'failed', code: 'refusal', message: 'It refused the task' }
@@ -94,7 +99,7 @@ async function reopen(agent: acp.ClientContext, can: acp.AgentCapabilities, requ
 }
 
 async function chooseModel(
-  { model, task }: Job,
+  { model, task }: Exchange,
   agent: acp.ClientContext,
   sessionId: string,
   options: acp.SessionConfigOption[],
@@ -115,27 +120,16 @@ async function chooseModel(
   return undefined
 }
 
-/** Every agent takes a server on standard input and output, so this relays for one that takes no other. */
-const RELAY = `const eachLine = (input, use, begun = '') =>
-  input.setEncoding('utf8').on('data', (text) => {
-    const lines = (begun + text).split('\\n')
-    begun = lines.pop()
-    lines.forEach(use)
-  })
-const headers = { authorization: 'Bearer ' + process.env.${TOKEN_VARIABLE}, 'content-type': 'application/json', accept: 'application/json, text/event-stream' }
-const pass = (line) => /^(data: )?{/.test(line) && console.log(line.replace(/^data: /, ''))
-eachLine(process.stdin, (body) => require('http').request(process.argv[1], { method: 'POST', headers }, (answer) => eachLine(answer, pass)).end(body))`
-
-function serverAt({ url, token }: Endpoint, can: acp.AgentCapabilities): acp.McpServer {
-  const name = BRIDGE_NAME
-  return can.mcpCapabilities?.http
-    ? { type: 'http', name, url, headers: [{ name: 'Authorization', value: `Bearer ${token}` }] }
-    : { name, command: process.execPath, args: ['-e', RELAY, url], env: [{ name: TOKEN_VARIABLE, value: token }] }
+/** Every agent takes a server on standard input and output, and only some take one on HTTP. */
+function serverAt(bridge: Endpoint, can: acp.AgentCapabilities): acp.McpServer {
+  if (!can.mcpCapabilities?.http) return { name: BRIDGE_NAME, ...relayTo(bridge) }
+  const headers = [{ name: 'Authorization', value: `Bearer ${bridge.token}` }]
+  return { type: 'http', name: BRIDGE_NAME, url: bridge.url, headers }
 }
 
-/** The sandbox holds the agent whatever it is told. This only spares it what the task's mode rules out. */
+/** The sandbox is what holds the agent, so a request for permission is refused only if the mode rules it out. */
 function decide(
-  { place, services }: Job,
+  { place, services }: Exchange,
   { toolCall, options }: acp.RequestPermissionRequest,
 ): acp.RequestPermissionResponse {
   const isBarred =
@@ -145,10 +139,10 @@ function decide(
   return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } }
 }
 
-function refusal(job: Job, { code, message: given }: acp.RequestError): Ending {
-  const message = withoutKeys(given, job.services.env).slice(0, 500)
+function refusal(exchange: Exchange, { code, message: given }: acp.RequestError): Ending {
+  const message = withoutKeys(given, exchange.services.env).slice(0, 500)
   if (code === AUTH_REQUIRED) return { kind: 'trouble', cause: 'login', message }
-  if (!job.report.began) return { kind: 'trouble', cause: 'start', message }
+  if (!exchange.report.began) return { kind: 'trouble', cause: 'start', message }
   const status = Number(/(?:status|error|http|code):? ([45]\d\d)\b/i.exec(message)?.[1]) || undefined
-  return endingOfError(job, message, status ?? (MENDABLE.test(message) ? undefined : 400))
+  return endingOfError(exchange, message, status ?? (MENDABLE.test(message) ? undefined : 400))
 }

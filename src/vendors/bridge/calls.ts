@@ -10,10 +10,10 @@ import { allowedTools } from '../../agent/toolset.ts'
 import { messageOf, unknown } from '../../kernel/errors.ts'
 import type { Event } from '../../kernel/events.ts'
 import type { Json } from '../../kernel/values.ts'
-import type { Memory } from '../memory.ts'
 import { END_TURN } from '../prompts.ts'
+import type { SessionState } from '../state.ts'
 
-/** A vendor's shell ends with its turn, so it gets the one use of `bash` that does not. */
+/** A vendor's own commands end with its turn. This gives it `bash` with `background`, which does not. */
 const startJob = defineTool({
   name: 'start_job',
   description: 'Run a long command in the background. Returns a task id, and you are told when it ends.',
@@ -22,7 +22,7 @@ const startJob = defineTool({
   run: (input, context) => bash.run({ ...input, background: true }, context),
 })
 
-/** Parts a task's tools into those that a vendor has its own of, and those that Baton serves to it. */
+/** Divides a task's tools into those that a vendor has its own of, and those that Baton serves to it. */
 export async function toolsFor({ task, services, schema }: Turn): Promise<{ baseTools: string[]; served: Tool[] }> {
   const allowed = await allowedTools(task, services, schema)
   const has = (name: string) => allowed.some((tool) => tool.name === name)
@@ -35,44 +35,47 @@ export async function toolsFor({ task, services, schema }: Turn): Promise<{ base
 export class Calls {
   readonly tools: Tool[]
   readonly #turn: Turn
-  readonly #memory: Memory
-  readonly #over: AbortSignal
+  readonly #state: SessionState
+  /** Aborts when the program is to be stopped. */
+  readonly #signal: AbortSignal
   /** Calls that were cut off. One that is repeated takes the same key, and so finds the child that it started. */
   readonly #cutOff: Set<Event<'vendor.call'>>
+  /** The keys of the calls that are running, and of those among them that have begun to change something. */
   readonly #running = new Set<string>()
   readonly #writing = new Set<string>()
-  #held = false
+  /** A call was left unanswered because of a pause, so the vendor still waits for it. */
+  #withheld = false
 
-  constructor(turn: Turn, memory: Memory, tools: Tool[], over: AbortSignal) {
+  constructor(turn: Turn, state: SessionState, tools: Tool[], signal: AbortSignal) {
     this.tools = tools
     this.#turn = turn
-    this.#memory = memory
-    this.#over = over
-    this.#cutOff = new Set(memory.unanswered.values())
+    this.#state = state
+    this.#signal = signal
+    this.#cutOff = new Set(state.unanswered.values())
   }
 
   get active(): boolean {
-    return this.#running.size > 0 || this.#held
+    return this.#running.size > 0 || this.#withheld
   }
 
-  /** The vendor waits for Baton, which is changing nothing for it. */
+  /** The vendor waits for a call, and no call is changing anything, so it can be stopped at no loss. */
   get waiting(): boolean {
     return this.active && !this.#writing.size
   }
 
   /** Undefined if the vendor is about to be stopped: any answer would only set it spending again. */
   async run(name: string, input: Record<string, Json>, cancelled: AbortSignal): Promise<CallResult | undefined> {
-    if (this.#memory.turn.stopped) return { text: END_TURN, error: true }
+    if (this.#state.turn.stopped) return { text: END_TURN, error: true }
     const { task } = this.#turn
     try {
-      this.#over.throwIfAborted()
-      const result = await this.#logged(name, input, AbortSignal.any([this.#over, cancelled]))
-      // A wait gave up the slot. While another call still waits, a child may need it.
+      this.#signal.throwIfAborted()
+      const result = await this.#logged(name, input, AbortSignal.any([this.#signal, cancelled]))
+      // A call that waits for a child gives up the task's slot. It is taken back only once no call is left waiting.
       if (!this.#running.size) await task.takeSlot()
       await task.commit()
       return result.endsTurn ? { text: `${result.text} ${END_TURN}` } : result
     } catch {
-      this.#held ||= task.attempt.cutShort
+      this.#withheld ||= task.attempt.cutShort
       return undefined
     }
   }
@@ -80,16 +83,8 @@ export class Calls {
   async #logged(name: string, input: Record<string, Json>, signal: AbortSignal): Promise<CallResult> {
     const { task, services, place } = this.#turn
     const { key } = this.#begin(name, input)
-    const attempt = async () => {
-      const tool = this.tools.find((each) => each.name === name)
-      if (!tool)
-        throw unknown(
-          'tool',
-          name,
-          this.tools.map((each) => each.name),
-        )
-      return callTool(tool, input, { task, services, place, key, signal }, () => this.#writing.add(key))
-    }
+    const attempt = async () =>
+      callTool(this.#find(name), input, { task, services, place, key, signal }, () => this.#writing.add(key))
     this.#running.add(key)
     const { delivered, ...result } = await attempt()
       .catch((error): Awaited<ReturnType<typeof attempt>> => {
@@ -105,6 +100,13 @@ export class Calls {
     task.write({ type: 'vendor.result', key, error: result.error && result.text, endsTurn: result.endsTurn })
     delivered?.()
     return result
+  }
+
+  #find(name: string): Tool {
+    const names = this.tools.map((tool) => tool.name)
+    const tool = this.tools[names.indexOf(name)]
+    if (!tool) throw unknown('tool', name, names)
+    return tool
   }
 
   #begin(name: string, input: Record<string, Json>): Event<'vendor.call'> {

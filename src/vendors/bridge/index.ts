@@ -9,7 +9,7 @@ import * as z from 'zod'
 import type { Tool } from '../../agent/tool.ts'
 import { version } from '../../kernel/package.ts'
 import type { Json } from '../../kernel/values.ts'
-import { ifValid, parseAs } from '../lines.ts'
+import { anyText, ifValid, parseAs } from '../parsing.ts'
 import { BRIDGE_NAME, type Endpoint } from '../vendor.ts'
 import type { Calls } from './calls.ts'
 
@@ -28,7 +28,7 @@ const messageSchema = z.object({
   method: z.string(),
   params: z
     .object({
-      protocolVersion: ifValid(z.string()),
+      protocolVersion: anyText,
       name: z.string(),
       arguments: z.record(z.string(), z.custom<Json>()).nullable(),
       requestId: id,

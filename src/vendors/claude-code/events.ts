@@ -1,19 +1,20 @@
 import { addUsage, NO_USAGE } from '../../kernel/values.ts'
 import { endingOfError } from '../errors.ts'
 import { pricing, usageOf } from '../models.ts'
-import { BRIDGE_NAME, type Ending, type Job } from '../vendor.ts'
+import { BRIDGE_NAME, type Ending, type Exchange } from '../vendor.ts'
 import type { Block, ClaudeEvent, Counts, Piece } from './format.ts'
 
 /** Reports the events of one start of Claude Code. */
 export class ClaudeReader {
-  readonly #job: Job
+  readonly #exchange: Exchange
   #model = ''
   /** The usage of the reply that is being written. */
   #reply?: Counts
+  /** That reply ends the turn. */
   #isLast = false
 
-  constructor(job: Job) {
-    this.#job = job
+  constructor(exchange: Exchange) {
+    this.#exchange = exchange
   }
 
   read = async (event: ClaudeEvent): Promise<Ending | undefined> => {
@@ -21,13 +22,13 @@ export class ClaudeReader {
       case 'system':
         return this.#system(event)
       case 'stream_event':
-        this.#job.report.alive()
+        this.#exchange.report.alive()
         if (event.event) await this.#piece(event.event)
         break
       case 'assistant':
       case 'user':
         if (!event.error) for (const block of event.message.content) if (block) this.#block(block, event.type)
-        if (event.type === 'user' && !this.#reply) this.#job.report.rested()
+        if (event.type === 'user' && !this.#reply) this.#exchange.report.replyEnded()
         break
       case 'result':
         return this.#result(event)
@@ -44,13 +45,13 @@ export class ClaudeReader {
     const cacheWrite = counts.cache_creation_input_tokens ?? 0
     const input = (counts.input_tokens ?? 0) + cacheRead + cacheWrite
     const tokens = { input, cacheRead, cacheWrite, output: counts.output_tokens ?? 0 }
-    // The result, which brings the cost, comes next: a short turn need not load the catalogue.
-    const usage = this.#isLast ? usageOf(tokens, null) : (await pricing(this.#job.services, this.#model))(tokens)
-    this.#job.report.spend(usage, this.#model)
+    // The last reply is followed at once by the result, which brings the cost. So a short turn loads no catalogue.
+    const usage = this.#isLast ? usageOf(tokens, null) : (await pricing(this.#exchange.services, this.#model))(tokens)
+    this.#exchange.report.spend(usage, this.#model)
   }
 
   #system(event: ClaudeEvent<'system'>): Ending | undefined {
-    const { report, task } = this.#job
+    const { report, task } = this.#exchange
     if (event.subtype === 'api_retry') report.retrying(event.error ?? 'no answer')
     if (event.subtype === 'model_fallback' && event.content) task.say(`Claude Code: ${event.content}`, 'warning')
     if (event.subtype !== 'init' || !event.session_id) return undefined
@@ -62,7 +63,7 @@ export class ClaudeReader {
   }
 
   async #piece(piece: Piece): Promise<void> {
-    const { report } = this.#job
+    const { report } = this.#exchange
     switch (piece.type) {
       case 'message_start':
         await this.countReply()
@@ -81,13 +82,13 @@ export class ClaudeReader {
       }
       case 'message_stop':
         await this.countReply()
-        // It starts tools while the reply is still being written, so they may be over already.
-        report.rested()
+        // Claude Code starts tools while the reply is still being written, so they may be over already.
+        report.replyEnded()
     }
   }
 
   #block(block: Block, from: 'assistant' | 'user'): void {
-    const { report } = this.#job
+    const { report } = this.#exchange
     if (block.type === 'text' && from === 'assistant') report.said(block.text)
     if (block.type === 'tool_use')
       report.started(block.id, block.name.replace(`mcp__${BRIDGE_NAME}__`, ''), block.input ?? {})
@@ -98,9 +99,9 @@ export class ClaudeReader {
     report.finished(block.tool_use_id, output, block.is_error)
   }
 
-  /** Its `subtype` is `success` after an error of the API, too. */
+  /** A result's `subtype` is `success` even after an error of the API, so `is_error` has to be read too. */
   async #result(result: ClaudeEvent<'result'>): Promise<Ending> {
-    const { report, session } = this.#job
+    const { report, session } = this.#exchange
     await this.countReply()
     // The totals also hold what was never streamed, such as its summaries, and its own figure for the cost.
     const totals = Object.values(result.modelUsage ?? {}).map((each) => {
@@ -122,6 +123,6 @@ export class ClaudeReader {
         ? { kind: 'lost' }
         : { kind: 'trouble', cause: 'start', message: said }
     if (result.subtype !== 'success') return { kind: 'crashed', message: `stopped with an error (${result.subtype}).` }
-    return endingOfError(this.#job, said, result.api_error_status)
+    return endingOfError(this.#exchange, said, result.api_error_status)
   }
 }

@@ -1,6 +1,6 @@
-// Claude Code's `stream-json`.
+// The parts of Claude Code's `stream-json` output that Baton reads.
 import * as z from 'zod'
-import { anyJson, dollars, ifValid, tokenCount } from '../lines.ts'
+import { anyJson, anyText, dollars, ifValid, tokenCount } from '../parsing.ts'
 
 /** `input_tokens` leaves out the cached ones. */
 const counts = z.object({
@@ -10,8 +10,7 @@ const counts = z.object({
   output_tokens: tokenCount,
 })
 
-const words = ifValid(z.string())
-const parts = z.array(z.object({ type: z.string(), text: words }))
+const parts = z.array(z.object({ type: z.string(), text: anyText }))
 
 const block = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
@@ -26,11 +25,11 @@ const block = z.discriminatedUnion('type', [
 
 const piece = z.discriminatedUnion('type', [
   z.object({ type: z.literal('message_start'), message: z.object({ model: z.string(), usage: ifValid(counts) }) }),
-  z.object({ type: z.literal('content_block_delta'), delta: z.object({ text: words }) }),
+  z.object({ type: z.literal('content_block_delta'), delta: z.object({ text: anyText }) }),
   z.object({
     type: z.literal('message_delta'),
     usage: ifValid(counts),
-    delta: ifValid(z.object({ stop_reason: words })),
+    delta: ifValid(z.object({ stop_reason: anyText })),
   }),
   z.object({ type: z.literal('message_stop') }),
 ])
@@ -47,17 +46,17 @@ export const claudeEvent = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('system'),
     subtype: z.string(),
-    session_id: words,
-    model: words,
+    session_id: anyText,
+    model: anyText,
     mcp_servers: ifValid(z.array(z.object({ name: z.string(), status: z.string() }))),
-    error: words,
-    content: words,
+    error: anyText,
+    content: anyText,
   }),
   z.object({ type: z.literal('stream_event'), event: ifValid(piece) }),
   z.object({
     type: z.literal(['assistant', 'user']),
     message: z.object({ content: z.array(ifValid(block)) }),
-    error: words,
+    error: anyText,
   }),
   z.object({
     type: z.literal('result'),
@@ -65,7 +64,7 @@ export const claudeEvent = z.discriminatedUnion('type', [
     is_error: z.boolean(),
     result: z.string().nullish(),
     errors: ifValid(z.array(z.string())),
-    stop_reason: words,
+    stop_reason: anyText,
     api_error_status: ifValid(z.int()),
     /** For the whole session. */
     modelUsage: ifValid(z.record(z.string(), modelTotals)),

@@ -4,13 +4,13 @@ import { KEY_VARIABLES } from '../../models/keys.ts'
 import { entryAt, realPath } from '../../workspace/paths.ts'
 import { CREDENTIAL_VARIABLES } from '../../workspace/permissions/credentials.ts'
 import { type Fences, sparing } from '../permissions.ts'
-import { type Job, TOKEN_VARIABLE } from '../vendor.ts'
+import { type Exchange, TOKEN_VARIABLE } from '../vendor.ts'
 import { claudeHome, type Settings } from './own-settings.ts'
 
 /** The variables that the program has and no command gets, in any mode. */
 export const SECRETS = [...KEY_VARIABLES, TOKEN_VARIABLE]
 
-export function confinement({ place, services }: Job, fences: Fences): Settings {
+export function confinement({ place, services }: Exchange, fences: Fences): Settings {
   const { writable, hidden, uncovered, temp } = fences
   const { env, settings } = services
   // Its sandbox makes the working folder writable by itself.

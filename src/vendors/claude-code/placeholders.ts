@@ -1,5 +1,5 @@
-// Claude Code's sandbox keeps a command from making certain files by mounting /dev/null where they would be. A mount needs
-// something to cover, so while a command runs each of those names is an empty, read-only file in the user's workspace.
+// Claude Code's sandbox keeps a command from making certain files by mounting /dev/null where they would be. A mount
+// needs something to cover, so while a command runs each of those names is an empty, read-only file in the workspace.
 import { unlinkSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { foldersInRepository } from '../../config/repository.ts'
@@ -7,7 +7,7 @@ import { entryAt, findOwnProgram, namesIn, orNothing, pathsIn, textAt } from '..
 import { pids } from '../../workspace/process/table.ts'
 import type { Fences } from '../permissions.ts'
 import { ask } from '../program.ts'
-import type { Job } from '../vendor.ts'
+import type { Exchange } from '../vendor.ts'
 
 /** In the working folder. A dozen more are in `.claude`, and `config.lock` is in git's folder. */
 const NAMES = [
@@ -16,7 +16,7 @@ const NAMES = [
 ]
 
 /** Claude Code removes its placeholders after each command, unless it is killed. Call this once it is gone. */
-export function clearPlaceholders({ place, task }: Job, { writable }: Fences): void {
+export function clearPlaceholders({ place, task }: Exchange, { writable }: Fences): void {
   const candidates = foldersInRepository(place.cwd).flatMap((folder) => {
     const settings = path.join(folder, '.claude')
     return [
@@ -40,19 +40,20 @@ function isPlaceholder(file: string, runStart: number): boolean {
 }
 
 /** The file that stands in for git's `core.excludesFile`. Commands can read its folder, and cannot write there. */
-export const excludesFile = ({ task, services }: Job): string => services.workspace.outputPath(`${task.id}.gitignore`)
+export const excludesFile = ({ task, services }: Exchange): string =>
+  services.workspace.outputPath(`${task.id}.gitignore`)
 
 /** Has git pass over the placeholders. A command sees them as devices, which would make `git add -A` fail. */
-export async function writeExcludes(job: Job): Promise<void> {
-  const folders = foldersInRepository(job.place.cwd)
-  const [top = job.place.cwd] = folders
+export async function writeExcludes(exchange: Exchange): Promise<void> {
+  const folders = foldersInRepository(exchange.place.cwd)
+  const [top = exchange.place.cwd] = folders
   // No command can change `.claude`. A name that is taken by an empty file may be another agent's placeholder.
   const files = folders.flatMap((folder) => [
     ...pathsIn(folder, NAMES).filter((file) => !entryAt(file)?.size),
     path.join(folder, '.claude'),
   ])
   const patterns = files.map((file) => `/${path.relative(top, file).replace(/[\\*?[]/g, '\\$&')}`)
-  writeFileSync(excludesFile(job), [await usersExcludes(job.services.env), ...patterns, ''].join('\n'))
+  writeFileSync(excludesFile(exchange), [await usersExcludes(exchange.services.env), ...patterns, ''].join('\n'))
 }
 
 /** The patterns that the user keeps for every repository. Git reads only one such file, so Baton's must repeat them. */

@@ -1,4 +1,4 @@
-// A job as Claude Code's flags, settings and environment.
+// An exchange as Claude Code's flags, settings and environment.
 import { writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { listed } from '../../agent/toolset.ts'
@@ -6,7 +6,7 @@ import { textAt } from '../../workspace/paths.ts'
 import { gitVariables } from '../../workspace/sandbox/environment.ts'
 import { type Fences, keysOf, writableCaches } from '../permissions.ts'
 import type { Invocation } from '../program.ts'
-import { BRIDGE_NAME, type Endpoint, type Job, LONGEST_CALL_MS, TOKEN_VARIABLE } from '../vendor.ts'
+import { BRIDGE_NAME, type Endpoint, type Exchange, LONGEST_CALL_MS, TOKEN_VARIABLE } from '../vendor.ts'
 import { claudeHome, layered, ownSettings, type Settings } from './own-settings.ts'
 import { confinement, SECRETS } from './permissions.ts'
 import { excludesFile } from './placeholders.ts'
@@ -22,11 +22,11 @@ const EQUIVALENTS: Record<string, string[]> = {
 }
 const FILE_TOOLS = ['Read', 'Write', 'Edit', 'NotebookEdit', 'Grep', 'Glob']
 
-export function invocationOf(job: Job, fences: Fences | undefined): Invocation {
-  const { task, place, session, model, bridge, trusted } = job
-  const tools = toolsOf(job)
+export function invocationOf(exchange: Exchange, fences: Fences | undefined): Invocation {
+  const { task, place, session, model, bridge, trusted } = exchange
+  const tools = toolsOf(exchange)
   const { effort } = task.scope
-  const instructions = [job.instructions, ...unreadGuides(job)].filter(Boolean).join('\n\n')
+  const instructions = [exchange.instructions, ...unreadGuides(exchange)].filter(Boolean).join('\n\n')
   const flags = {
     'output-format': 'stream-json',
     'setting-sources': fences ? '' : trusted ? 'user,project,local' : 'user',
@@ -34,9 +34,9 @@ export function invocationOf(job: Job, fences: Fences | undefined): Invocation {
     'permission-mode': place.mode === 'read-only' ? 'dontAsk' : 'acceptEdits',
     'permission-prompts': 'none',
     tools: tools.join(','),
-    settings: privateFile(job, 'json', JSON.stringify(settingsOf(job, tools, fences))),
+    settings: privateFile(exchange, 'json', JSON.stringify(settingsOf(exchange, tools, fences))),
     'mcp-config': bridge && mcpConfig(bridge),
-    'append-system-prompt-file': privateFile(job, 'md', instructions),
+    'append-system-prompt-file': privateFile(exchange, 'md', instructions),
     resume: session,
     model,
     effort: effort === 'none' || effort === 'minimal' ? 'low' : effort,
@@ -44,13 +44,13 @@ export function invocationOf(job: Job, fences: Fences | undefined): Invocation {
   const given = Object.entries(flags).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`))
   return {
     args: ['--print', '--verbose', '--include-partial-messages', '--strict-mcp-config', ...given],
-    env: environmentOf(job, fences),
+    env: environmentOf(exchange, fences),
   }
 }
 
-function environmentOf(job: Job, fences: Fences | undefined): NodeJS.ProcessEnv {
+function environmentOf(exchange: Exchange, fences: Fences | undefined): NodeJS.ProcessEnv {
   const always = {
-    ...keysOf(job.services),
+    ...keysOf(exchange.services),
     // Its background work would end with the process, and so with the turn.
     CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
     // This would make all of /tmp and /home writable, and leave files in the workspace.
@@ -59,11 +59,11 @@ function environmentOf(job: Job, fences: Fences | undefined): NodeJS.ProcessEnv 
     ENABLE_TOOL_SEARCH: 'false',
     MCP_TOOL_TIMEOUT: String(LONGEST_CALL_MS),
   }
-  if (!fences) return { ...always, CLAUDE_ENV_FILE: scriptThatDropsSecrets(job) }
+  if (!fences) return { ...always, CLAUDE_ENV_FILE: scriptThatDropsSecrets(exchange) }
   return {
     ...always,
     ...writableCaches(fences),
-    ...gitVariables(job.services.env, { 'core.excludesFile': excludesFile(job) }),
+    ...gitVariables(exchange.services.env, { 'core.excludesFile': excludesFile(exchange) }),
     CLAUDE_CODE_TMPDIR: fences.temp,
   }
 }
@@ -75,7 +75,7 @@ function mcpConfig({ url }: Endpoint): string {
 }
 
 /** Never its own delegation, schedules or worktrees: those would slip past the run's ledger, limits and log. */
-function toolsOf({ task, place, services, baseTools }: Job): string[] {
+function toolsOf({ task, place, services, baseTools }: Exchange): string[] {
   const { tools, withoutTools = [] } = task.spec
   const isOpen = place.mode === 'full-access'
   const web = isOpen || services.settings.network ? ['WebFetch', 'WebSearch'] : []
@@ -86,30 +86,30 @@ function toolsOf({ task, place, services, baseTools }: Job): string[] {
   return [...baseTools.flatMap((name) => EQUIVALENTS[name] ?? []), ...others]
 }
 
-/** The guides that Claude Code will not read itself: it finds a `CLAUDE.md` only where it loads the settings beside it. */
-function unreadGuides({ place, services, trusted, guides }: Job): string[] {
+/** The guides that Claude Code will not read: it finds a `CLAUDE.md` only where it loads the settings beside it. */
+function unreadGuides({ place, services, trusted, guides }: Exchange): string[] {
   if (place.mode === 'full-access') return trusted ? [] : [guides]
   return [services.workspace.preview(textAt(path.join(claudeHome(services.env), 'CLAUDE.md')) ?? ''), guides]
 }
 
-function settingsOf(job: Job, tools: string[], fences: Fences | undefined): Settings {
+function settingsOf(exchange: Exchange, tools: string[], fences: Fences | undefined): Settings {
   // Allowing a file tool by name would allow it on every path.
   const allow = [`mcp__${BRIDGE_NAME}`, ...tools.filter((name) => !fences || !FILE_TOOLS.includes(name))]
   // Other sessions of Claude Code could otherwise message the agent, past its inbox and its log.
   const always = { crossSessionInbound: 'refuse', permissions: { allow } }
   if (!fences) return always
-  const theirs = ownSettings(job.services.env, job.trusted ? job.place.cwd : undefined)
-  return [always, confinement(job, fences)].reduce(layered, theirs)
+  const theirs = ownSettings(exchange.services.env, exchange.trusted ? exchange.place.cwd : undefined)
+  return [always, confinement(exchange, fences)].reduce(layered, theirs)
 }
 
 /** With no sandbox to keep keys from its commands, this runs before each of them. */
-function scriptThatDropsSecrets(job: Job): string {
-  const users = job.services.env.CLAUDE_ENV_FILE
+function scriptThatDropsSecrets(exchange: Exchange): string {
+  const users = exchange.services.env.CLAUDE_ENV_FILE
   const theirs = users ? `. '${users.replaceAll("'", "'\\''")}'\n` : ''
-  return privateFile(job, 'sh', `${theirs}unset ${SECRETS.join(' ')}\n`)
+  return privateFile(exchange, 'sh', `${theirs}unset ${SECRETS.join(' ')}\n`)
 }
 
-function privateFile({ services, task }: Job, extension: string, content: string): string {
+function privateFile({ services, task }: Exchange, extension: string, content: string): string {
   const file = services.workspace.privatePath(`claude-${task.id}.${extension}`)
   writeFileSync(file, content, { mode: 0o600 })
   return file

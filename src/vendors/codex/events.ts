@@ -1,41 +1,10 @@
-// Reads `codex exec --json`.
-import * as z from 'zod'
 import type { Json } from '../../kernel/values.ts'
 import { endingOfError } from '../errors.ts'
-import { anyJson, ifValid, parseLine } from '../lines.ts'
 import { pricing } from '../models.ts'
-import { BRIDGE_NAME, type Ending, type Job } from '../vendor.ts'
-import { findRollout, latestUsage, type Totals, totals } from './rollout.ts'
-
-const words = ifValid(z.string())
-const failure = ifValid(z.object({ message: words }))
-const anItem = z.object({ id: z.string(), status: words })
-
-const item = z.discriminatedUnion('type', [
-  anItem.extend({ type: z.literal('agent_message'), text: z.string() }),
-  anItem.extend({ type: z.literal('command_execution'), command: words, aggregated_output: words }),
-  anItem.extend({ type: z.literal('file_change'), changes: anyJson }),
-  anItem.extend({ type: z.literal('web_search'), query: words }),
-  anItem.extend({
-    type: z.literal('mcp_tool_call'),
-    server: z.string(),
-    tool: z.string(),
-    arguments: anyJson,
-    result: ifValid(z.object({ content: z.array(z.object({ text: words })) })),
-    error: failure,
-  }),
-])
-type Item = z.output<typeof item>
-
-export const codexEvent = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('thread.started'), thread_id: z.string().min(1) }),
-  z.object({ type: z.literal(['item.started', 'item.completed']), item: ifValid(item) }),
-  z.object({ type: z.literal('error') }),
-  z.object({ type: z.literal('turn.completed'), usage: ifValid(totals) }),
-  z.object({ type: z.literal('turn.failed'), error: failure }),
-])
-
-const refusalBody = z.object({ error: failure, detail: words })
+import { parseLine } from '../parsing.ts'
+import { BRIDGE_NAME, type Ending, type Exchange } from '../vendor.ts'
+import { type CodexEvent, type Item, refusalBody, type Totals } from './format.ts'
+import { findRollout, latestUsage } from './rollout.ts'
 
 function callIn(item: Item): { tool: string; input: Json; output?: string } | undefined {
   switch (item.type) {
@@ -56,20 +25,21 @@ function callIn(item: Item): { tool: string; input: Json; output?: string } | un
   }
 }
 
+/** Reports the events of one start of Codex. */
 export class CodexReader {
-  readonly #job: Job
+  readonly #exchange: Exchange
   #session?: string
   #rollout?: string
   #model?: string
   #text = ''
 
-  constructor(job: Job) {
-    this.#job = job
-    this.#model = job.model
+  constructor(exchange: Exchange) {
+    this.#exchange = exchange
+    this.#model = exchange.model
   }
 
-  read = async (event: z.output<typeof codexEvent>): Promise<Ending | undefined> => {
-    const { report } = this.#job
+  read = async (event: CodexEvent): Promise<Ending | undefined> => {
+    const { report } = this.#exchange
     switch (event.type) {
       case 'thread.started':
         this.#session = event.thread_id
@@ -81,7 +51,7 @@ export class CodexReader {
         if (event.item) await this.#item(event.item, event.type === 'item.completed')
         break
       case 'error':
-        // It goes on trying, for ever if its endpoint is down. Only `turn.failed` is final.
+        // Codex goes on trying, for ever if its endpoint is down. Only `turn.failed` is final.
         report.retrying('an error from its service')
         break
       case 'turn.completed':
@@ -96,7 +66,7 @@ export class CodexReader {
 
   /** Brings the ledger up to the session's totals: those given, or else those in its file. */
   count = async (given?: Totals): Promise<void> => {
-    const { services, report } = this.#job
+    const { services, report } = this.#exchange
     if (this.#session) this.#rollout ??= findRollout(services.env, this.#session)
     const noted = this.#rollout ? latestUsage(this.#rollout) : undefined
     const sums = given ?? noted?.thread_token_usage
@@ -105,16 +75,17 @@ export class CodexReader {
     const model = `openai/${this.#model ?? 'codex'}`
     const price = await pricing(services, model)
     // The difference is priced, and not the total: a long prompt can have a higher price.
-    const { counted } = report
-    const beyond = (total = 0, known = 0) => Math.max(0, total - known)
-    const input = beyond(sums.input_tokens, counted.inputTokens)
-    const cacheRead = Math.min(input, beyond(sums.cached_input_tokens, counted.cachedInputTokens))
-    const output = beyond(sums.output_tokens, counted.outputTokens)
-    report.spend(price({ input, cacheRead, cacheWrite: 0, output }), model)
+    const { inputTokens, cachedInputTokens, outputTokens } = report.uncounted({
+      inputTokens: sums.input_tokens ?? 0,
+      cachedInputTokens: sums.cached_input_tokens ?? 0,
+      outputTokens: sums.output_tokens ?? 0,
+    })
+    const cacheRead = Math.min(inputTokens, cachedInputTokens)
+    report.spend(price({ input: inputTokens, cacheRead, cacheWrite: 0, output: outputTokens }), model)
   }
 
   async #item(item: Item, completed: boolean): Promise<void> {
-    const { report } = this.#job
+    const { report } = this.#exchange
     if (item.type === 'agent_message' && completed) {
       this.#text = item.text
       report.stream(item.text)
@@ -126,13 +97,13 @@ export class CodexReader {
     if (!completed) return
     report.finished(item.id, call.output ?? '', item.status === 'failed' || item.status === 'declined')
     await this.count()
-    report.rested()
+    report.replyEnded()
   }
 
-  /** It passes on the body of a 400 as it came, and puts any other status in words. */
+  /** Codex passes on the body of a 400 as it came, and puts any other status in words. */
   #failure(message: string): Ending {
     const body = parseLine(refusalBody, message)
-    if (body) return endingOfError(this.#job, body.error?.message ?? body.detail ?? 'Its request was refused', 400)
-    return endingOfError(this.#job, message, Number(/status:? (\d{3})\b/.exec(message)?.[1]) || undefined)
+    if (body) return endingOfError(this.#exchange, body.error?.message ?? body.detail ?? 'Its request was refused', 400)
+    return endingOfError(this.#exchange, message, Number(/status:? (\d{3})\b/.exec(message)?.[1]) || undefined)
   }
 }

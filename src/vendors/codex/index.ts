@@ -4,9 +4,10 @@ import { BatonError } from '../../kernel/errors.ts'
 import { factsOf } from '../../models/catalogue.ts'
 import { VENDOR_KEYS } from '../../models/keys.ts'
 import { ask, CODEX, locate, type Program, readEvents, withProgram } from '../program.ts'
-import type { Ending, Job, Vendor } from '../vendor.ts'
+import type { Ending, Exchange, Vendor } from '../vendor.ts'
 import { codexHome, configIn } from './config.ts'
-import { CodexReader, codexEvent } from './events.ts'
+import { CodexReader } from './events.ts'
+import { codexEvent } from './format.ts'
 import { invocationOf } from './settings.ts'
 
 const LOGIN = 'Run `codex login`, or set the key that its config names'
@@ -27,22 +28,24 @@ export const codex: Vendor = {
       throw new BatonError('unavailable', 'Codex is not logged in. Run `codex login`, or set CODEX_API_KEY.')
   },
 
-  async converse(job) {
-    return withProgram(job, locate(CODEX, job.services.env), await invocationOf(job), (program) => talk(job, program))
+  async converse(exchange) {
+    return withProgram(exchange, locate(CODEX, exchange.services.env), await invocationOf(exchange), (program) =>
+      talk(exchange, program),
+    )
   },
 }
 
-async function talk(job: Job, program: Program): Promise<Ending> {
-  program.stdin.end(job.prompt)
+async function talk(exchange: Exchange, program: Program): Promise<Ending> {
+  program.stdin.end(exchange.prompt)
   // The price catalogue loads while the program starts.
-  void factsOf('openai/codex', job.services.config)
-  const reader = new CodexReader(job)
-  // If the log cannot be written, the count below says so.
+  void factsOf('openai/codex', exchange.services.config)
+  const reader = new CodexReader(exchange)
+  // A count fails only if the log cannot be written, and then the last count, below, throws the same error.
   const counting = setInterval(() => reader.count().catch(() => {}), COUNT_INTERVAL_MS)
-  const ending = await readEvents(job, program, codexEvent, reader.read).finally(() => clearInterval(counting))
+  const ending = await readEvents(exchange, program, codexEvent, reader.read).finally(() => clearInterval(counting))
   await reader.count()
   if (ending) return ending
-  return job.session && /no rollout found/.test(program.complaints()) ? { kind: 'lost' } : program.vanished()
+  return exchange.session && /no rollout found/.test(program.complaints()) ? { kind: 'lost' } : program.vanished()
 }
 
 /** `codex login status` knows nothing of keys in the environment, or of other providers. */

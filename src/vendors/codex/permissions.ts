@@ -2,12 +2,12 @@
 import path from 'node:path'
 import { isWithin } from '../../workspace/paths.ts'
 import { type Fences, sparing } from '../permissions.ts'
-import type { Job } from '../vendor.ts'
+import type { Exchange } from '../vendor.ts'
 import type { Settings } from './config.ts'
 
 const PATTERN_CHARS = /[*?[\]]/g
 
-export function confinement({ place, services }: Job, { writable, guarded, uncovered, hidden }: Fences): Settings {
+export function confinement({ place, services }: Exchange, { writable, guarded, uncovered, hidden }: Fences): Settings {
   const { network } = services.settings
   const granted = [...all(writable, 'write'), ...all(guarded, 'read')]
   // Inside a hidden folder Codex can open a path for writing, but not for reading alone.

@@ -4,19 +4,16 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
 import path from 'node:path'
 import * as z from 'zod'
 import { namesIn, orNothing } from '../../workspace/paths.ts'
-import { ifValid, parseLine, tokenCount } from '../lines.ts'
+import { anyText, parseLine } from '../parsing.ts'
 import { codexHome } from './config.ts'
+import { type Totals, totals } from './format.ts'
 
 const TAIL_BYTES = 256 * 1024
 const DAY_MS = 86_400_000
 
-/** For a whole session. `input_tokens` includes the cached ones. */
-export const totals = z.object({ input_tokens: tokenCount, cached_input_tokens: tokenCount, output_tokens: tokenCount })
-export type Totals = z.output<typeof totals>
+const usageRecord = z.object({ payload: z.object({ model: anyText, thread_token_usage: totals }) })
 
-const usageRecord = z.object({ payload: z.object({ model: ifValid(z.string()), thread_token_usage: totals }) })
-
-/** It is filed by the local date of its start, and a session's id begins with that time. */
+/** The file is kept under the local date of the session's start. The id is a UUID v7, which begins with that time. */
 export function findRollout(env: NodeJS.ProcessEnv, session: string): string | undefined {
   const start = Number.parseInt(session.replace('-', '').slice(0, 12), 16) || 0
   for (const time of [start, start - DAY_MS, start + DAY_MS]) {

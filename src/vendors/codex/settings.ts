@@ -1,19 +1,19 @@
-// A job as Codex's flags, settings and environment.
+// An exchange as Codex's flags, settings and environment.
 import { upFrom } from '../../workspace/paths.ts'
 import { gitVariables } from '../../workspace/sandbox/environment.ts'
 import { fencesOf, keysOf, writableCaches } from '../permissions.ts'
 import type { Invocation } from '../program.ts'
 import { withGuides } from '../prompts.ts'
-import { BRIDGE_NAME, type Job, LONGEST_CALL_MS, TOKEN_VARIABLE } from '../vendor.ts'
+import { BRIDGE_NAME, type Exchange, LONGEST_CALL_MS, TOKEN_VARIABLE } from '../vendor.ts'
 import { asFlags, ownServers, type Settings } from './config.ts'
 import { confinement } from './permissions.ts'
 
-export async function invocationOf(job: Job): Promise<Invocation> {
-  const { task, place, services, session, model, trusted } = job
-  const fences = fencesOf(job)
+export async function invocationOf(exchange: Exchange): Promise<Invocation> {
+  const { task, place, services, session, model, trusted } = exchange
+  const fences = fencesOf(exchange)
   const settings = asFlags({
     approval_policy: 'never',
-    developer_instructions: withGuides(job),
+    developer_instructions: withGuides(exchange),
     model,
     model_reasoning_effort: task.scope.effort,
     // Its own delegation would slip past the ledger, and its own goals have a tool of the same name as Baton's.
@@ -22,8 +22,8 @@ export async function invocationOf(job: Job): Promise<Invocation> {
     // Keeps each variable with KEY, SECRET or TOKEN in its name from its commands.
     'shell_environment_policy.ignore_default_excludes': false,
     projects: trusted ? undefined : distrust([place.cwd, services.settings.cwd]),
-    ...(await serversOf(job)),
-    ...(fences && confinement(job, fences)),
+    ...(await serversOf(exchange)),
+    ...(fences && confinement(exchange, fences)),
   })
   // One of its rules that allows a command also takes that command out of the sandbox.
   const sandbox = fences ? '--ignore-rules' : '--sandbox=danger-full-access'
@@ -36,7 +36,7 @@ export async function invocationOf(job: Job): Promise<Invocation> {
 }
 
 /** Baton's tools are its only ones from outside. Its own would run beyond the ceiling, and one may be `baton mcp`. */
-async function serversOf({ services, bridge }: Job): Promise<Settings> {
+async function serversOf({ services, bridge }: Exchange): Promise<Settings> {
   const own = await ownServers(services.env)
   return {
     // Codex has no one switch for all of the user's servers.
@@ -62,7 +62,7 @@ const distrust = (folders: string[]) =>
     folders.flatMap((folder) => [...upFrom(folder)]).map((each) => [each, { trust_level: 'untrusted' }]),
   )
 
-/** Git's settings in their other form. Commands would lose `GIT_CONFIG_KEY_n`, and git fails if a counted one is missing. */
+/** Git's settings in their other form. Commands would lose each `GIT_CONFIG_KEY_n`, and without those git fails. */
 function inOneVariable(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const quoted = (name: string) => `'${env[name]?.replaceAll("'", "'\\''") ?? ''}'`
   const length = Number(env.GIT_CONFIG_COUNT) || 0

@@ -10,16 +10,16 @@ declare module '../kernel/events.ts' {
     'vendor.step': Record<never, never>
     /** The vendor's answer to the last message that it was given. */
     'vendor.reply': { text: string; truncated?: true }
-    /** It called one of Baton's tools. */
+    /** The vendor called one of Baton's tools. */
     'vendor.call': { key: string; name: string; input: Record<string, Json> }
     'vendor.result': { key: string; error?: string; endsTurn?: true }
   }
 }
 
-/** An agent's log as a vendor's provider needs it. */
-export class Memory {
+/** An agent's session with its vendor and its open turn, folded from its log. */
+export class SessionState {
   session?: string
-  /** It had a session before this one, or before none. */
+  /** The vendor has lost an earlier session of this agent's. */
   lostSession = false
   /** What the ledger holds for this session. */
   counted: Usage = NO_USAGE
