@@ -73,6 +73,17 @@ sandboxTest('a worker that is stopping waits only so long, and keeps what a comm
   expect((await run.result).result).toBe('half')
 })
 
+test('a worker lets go of a run as soon as it learns that the queue has given up on it', async () => {
+  const w = await clusterWorld(server, () => (w.model.requests.length === 1 ? hang() : 'done'))
+  await w.queue('Go.')
+  await w.worker('one', { maxRuns: 1 })
+  await until(() => w.model.requests.length)
+  await w.lapse()
+  // Its only slot has to be free before it can take the run again.
+  await until(async () => (await w.baton.summary('r')).status === 'completed')
+  expect(steps(w)).toEqual(['one 0', 'one 0'])
+})
+
 test('a queued run can be paused, queued again and cancelled, and none of that starts it', async () => {
   const w = await clusterWorld(server)
   await w.queue('Paused.', { id: 'paused' })

@@ -78,7 +78,8 @@ export async function serveDashboard(baton: Baton, { home, port, newToken }: Das
     await once(server, 'close')
   }
   try {
-    const host = `${ADDRESS}:${(server.address() as AddressInfo).port}`
+    const bound = server.address() as AddressInfo
+    const host = `${bound.address}:${bound.port}`
     // Only now, so that a start that is refused does not replace the key.
     const access = accessFor(host, home, newToken)
     server.on('request', getRequestListener(application(baton, access).fetch, { overrideGlobalObjects: false }))

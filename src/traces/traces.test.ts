@@ -3,6 +3,7 @@ import http from 'node:http'
 import { buffer } from 'node:stream/consumers'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { until, world } from '../../test/world.ts'
+import { Run } from '../kernel/run.ts'
 import { hang, httpError, toolCall } from '../testing/index.ts'
 
 const plain = (attributes) => Object.fromEntries(attributes.map(({ key, value }) => [key, Object.values(value)[0]]))
@@ -123,6 +124,17 @@ test('a pause ends the open spans, a queued agent has none, and a resume is a ne
   expect(first.attributes).toMatchObject({ 'baton.run.id': 'r', 'baton.status': 'paused', 'baton.pause.code': 'user' })
   expect(second.attributes).toMatchObject({ 'baton.run.id': 'r', 'baton.status': 'completed' })
   expect(w.spans().filter(({ traceId }) => traceId === second.traceId)).toHaveLength(6)
+})
+
+test('a run that is handed over to another process is waiting, not paused', async () => {
+  const w = await traced(hang)
+  const work = vi.spyOn(Run.prototype, 'work')
+  onTestFinished(() => work.mockRestore())
+  const run = await w.baton.run('Go.')
+  await until(() => w.model.inFlight)
+  work.mock.contexts[0].handOver({ now: true })
+  await run.result
+  expect(w.named('run agent')).toMatchObject([{ attributes: { 'baton.status': 'waiting' } }])
 })
 
 test('what another back end spends goes on its agent’s span, with its tool calls beneath', async () => {
