@@ -24,6 +24,8 @@ export interface Services {
   trusted: boolean
   models: Models
   workspace: Workspace
+  /** Aborted once this process has stopped working on the run. */
+  closed: AbortSignal
   /** When a worker finished setting up its checkout. No ignored file that is older is the run's work. */
   setUpAt?: number
   kinds: Kinds

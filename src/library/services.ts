@@ -38,6 +38,7 @@ export function assemble(
   const env = Object.fromEntries(Object.entries(whole).filter(([name]) => !OWN_LOGINS.test(name)))
   const model = typeof options.model === 'object' ? options.model : undefined
   const made = new Map<string, Provider | Promise<Provider>>()
+  const closing = new AbortController()
   let tools: Promise<Tool[]> | undefined
   const makerOf = (name: string) => makers.get(name) ?? makers.get(name.slice(0, name.indexOf(':') + 1))
 
@@ -51,6 +52,7 @@ export function assemble(
     warnings,
     models: createModels({ settings, config, env, model }),
     workspace: createWorkspace({ settings, home, run, env, secrets: KEY_VARIABLES, ...site }),
+    closed: closing.signal,
     kinds: {},
     tools: () => (tools ??= toolsOf(families)),
     addedTools: ['mcp__*', ...(options.tools ?? []).map(({ name }) => name)],
@@ -68,6 +70,7 @@ export function assemble(
       )(),
     async close() {
       await Promise.allSettled(families.map((family) => family.close?.()))
+      closing.abort()
       await services.workspace.close()
     },
   }

@@ -40,13 +40,16 @@ const DEPRECATION = /^warning: core.fsyncObjectFiles is deprecated.*\n/gm
 export class GitCommand {
   readonly #setting: Setting
 
-  static find(given: NodeJS.ProcessEnv, setting: Pick<Setting, 'cwd' | 'timeoutMs' | 'scratchPath'>): GitCommand {
+  static find(
+    { env: given, closed }: { env: NodeJS.ProcessEnv; closed?: AbortSignal },
+    setting: Pick<Setting, 'cwd' | 'timeoutMs' | 'scratchPath'>,
+  ): GitCommand {
     const program = findOwnProgram('git', given)
     if (!program) throw new BatonError('unavailable', 'This needs git 2.34 or later, and there is none on PATH.')
     const isKept = (name: string) => (name.startsWith('GIT_') ? KEPT.test(name) : !FOR_BASH.test(name))
     const env = Object.fromEntries(Object.entries(given).filter(([name]) => isKept(name)))
     // No protocol is allowed, so a partial clone cannot start a transport to fetch what it lacks.
-    const launcher = launcherFor({ ...env, LC_ALL: 'C', GIT_ALLOW_PROTOCOL: '' })
+    const launcher = launcherFor({ ...env, LC_ALL: 'C', GIT_ALLOW_PROTOCOL: '' }, closed)
     return new GitCommand({ ...setting, launcher, program, env: {}, flags: [] })
   }
 

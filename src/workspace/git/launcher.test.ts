@@ -1,19 +1,22 @@
 import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { range, temporaryFolder, until } from '../../../test/world.ts'
 import { orNothing } from '../paths.ts'
 import { launcherFor } from './launcher.ts'
 
-/** Its environment is unlike any other's, so it starts with no shell. */
 function launcher() {
   const folder = temporaryFolder()
-  const launch = launcherFor({ PATH: process.env.PATH, HOME: folder })
+  const closing = new AbortController()
+  onTestFinished(() => closing.abort())
+  const launch = launcherFor({ PATH: process.env.PATH, HOME: folder }, closing.signal)
   const usual = { env: {}, input: Buffer.alloc(0), timeoutMs: 60_000, maxBytes: 1e9, scratchPath: () => `${folder}/in` }
   const run = (argv, options = {}) => launch({ ...usual, argv, ...options })
   const printed = async (script, options = {}) => `${(await run(['sh', '-c', script], options)).stdout}`.trim()
-  return { folder, run, printed }
+  return { folder, run, printed, closing }
 }
+
+const isAlive = (pid) => orNothing(() => process.kill(Number(pid), 0))
 
 test('arguments and variables reach the program as they are, and variables reach no later one', async () => {
   const { run, printed } = launcher()
@@ -60,6 +63,16 @@ test('a shell that was killed while it had nothing to do is replaced', async () 
   const { printed } = launcher()
   const shell = Number(await printed('echo $PPID'))
   process.kill(shell, 'SIGKILL')
-  await until(() => !orNothing(() => process.kill(shell, 0)))
+  await until(() => !isAlive(shell))
   expect(await printed('echo next')).toBe('next')
+})
+
+test('two shells wait for the run’s next command, and none is left once it has closed', async () => {
+  const { printed, closing } = launcher()
+  const shells = await Promise.all(range(5, () => printed('echo $PPID')))
+  await until(() => shells.filter(isAlive).length === 2)
+  expect(shells).toContain(await printed('echo $PPID'))
+  closing.abort()
+  shells.push(await printed('echo $PPID'))
+  await until(() => !shells.some(isAlive))
 })

@@ -16,6 +16,8 @@ export interface GitOptions {
   env: NodeJS.ProcessEnv
   workspace: Workspace
   settings: Pick<Settings, 'limits' | 'sandbox'>
+  /** Given by a run that is at work, for which shells are kept ready until this is aborted. */
+  closed?: AbortSignal
 }
 
 /** The shadow repository: a git folder of Baton's own beside the user's, in which one run takes and keeps snapshots. */
@@ -57,7 +59,7 @@ export async function openShadow(options: GitOptions): Promise<Shadow> {
   if (!fs.existsSync(root)) throw new BatonError('unavailable', `The workspace ${root} is gone. Put it back to go on.`)
   const home = realPath(options.home)
   const given = { run, home, env, workspace, settings }
-  const command = GitCommand.find(env, {
+  const command = GitCommand.find(options, {
     cwd: root,
     timeoutMs: settings.limits.gitTimeoutMs,
     scratchPath: () => scratchPath(given),
