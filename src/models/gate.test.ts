@@ -72,3 +72,10 @@ test('waiters go in order, and those who give up leave no timer', async () => {
   await vi.advanceTimersByTimeAsync(1)
   expect(order).toEqual([1, 2, 3])
 })
+
+test("the wait for a quota's reset is no part of an outage", () => {
+  const gate = new Gate({ firstRetryMs: 1, longestRetryMs: 60_000 })
+  gate.failed({ busy: true, waitMs: 7_200_000 })
+  vi.advanceTimersByTime(7_201_000)
+  expect(gate.failingForMs).toBe(1000)
+})

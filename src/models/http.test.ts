@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { proxyFor } from './proxy.ts'
 import { ask, createPayer, listen, modelsOf, setUp, textOf } from './setup.cases.ts'
 
@@ -57,6 +57,24 @@ test('one connection serves request after request', async () => {
   const model = await modelsOf({ model: 'compat/x', baseUrl: `http://${host}` }).get()
   for (let n = 0; n < 5; n++) await model.generate(ask('Hi.'), createPayer())
   expect(sockets.size).toBe(1)
+})
+
+test('a reply that keeps coming is no stall, however long it takes', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] })
+  onTestFinished(() => vi.useRealTimers())
+  const responses = []
+  const { host } = await listen((_, response) => responses.push(response))
+  const limits = { streamSilenceMs: 1e8, outageMs: 0 }
+  const { generate, payer } = await setUp('compat/x', [], { baseUrl: `http://${host}`, limits })
+  const result = generate()
+  await vi.waitFor(() => expect(responses).toHaveLength(1), 10_000)
+  for (const said of ['a', 'aa', 'aaa']) {
+    responses[0].write(event({ choices: [{ delta: { content: 'a' } }] }))
+    await vi.waitFor(() => expect(payer.streamed).toBe(said), 10_000)
+    vi.advanceTimersByTime(6e7)
+  }
+  responses[0].end(LAST)
+  expect(textOf((await result).reply)).toBe('aaaHello.')
 })
 
 test('a web page, or https to a plain server, pauses at once with the address', async () => {

@@ -2,7 +2,7 @@ import { createAnthropic } from '@ai-sdk/anthropic'
 import { expect, onTestFinished, test } from 'vitest'
 import { hang, startScriptedModel } from '../testing/index.ts'
 import { chooseModel, KEY_VARIABLES, nameOf } from './index.ts'
-import { ask, createPayer, modelsOf, setUp, textOf } from './setup.cases.ts'
+import { ask, createPayer, listen, modelsOf, setUp, textOf } from './setup.cases.ts'
 
 const SONNET = 'anthropic/claude-sonnet-4-5'
 const env = { BATON_API_KEY: 'key' }
@@ -107,6 +107,21 @@ test.each([
   const { generate, payer, model } = await setUp(name, [{ text: 'Hi.', usage }], { config })
   await generate()
   expect([payer.spent[0].costUsd, model.priced]).toEqual([cost, cost !== null])
+})
+
+test('tokens that are written to the cache cost what the provider charges for that', async () => {
+  const usage = { input_tokens: 0, cache_creation_input_tokens: 100_000, output_tokens: 1 }
+  const events = [
+    { type: 'message_start', message: { usage } },
+    { type: 'message_delta', delta: { stop_reason: 'refusal' }, usage },
+    { type: 'message_stop' },
+  ]
+  const { host } = await listen((_, response) =>
+    response.end(events.map((each) => `data: ${JSON.stringify(each)}\n\n`).join('')),
+  )
+  const { generate, payer } = await setUp(SONNET, [], { baseUrl: `http://${host}` })
+  await generate()
+  expect(payer.spent).toMatchObject([{ inputTokens: 100_000, costUsd: expect.closeTo(0.375, 3) }])
 })
 
 test("a caller's model object is the run's model, with cache markers and a limit on silence", async () => {

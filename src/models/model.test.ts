@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test, vi } from 'vitest'
+import { LIMITS } from '../kernel/limits.ts'
 import { cutStream, emptyReply, hang, httpError, resetConnection, silentStream } from '../testing/index.ts'
+import { Gate } from './gate.ts'
+import { createModel } from './model.ts'
 import { ask, createPayer, KEY, PROTOCOLS, setUp, textOf } from './setup.cases.ts'
 
 const COMPAT = 'compat/scripted'
@@ -36,12 +39,13 @@ describe.each(PROTOCOLS)('%s', (name) => {
     await vi.waitFor(() => expect(server.inFlight).toBe(0), 10_000)
   })
 
-  test('stopping the payer ends the request', async () => {
+  test('stopping the payer ends the request, and what was written is paid for', async () => {
     const { generate, server, payer } = await setUp(name, [silentStream('Half')])
     const result = generate()
     await vi.waitFor(() => expect(payer.streamed).toBe('Half'), 10_000)
     payer.stop()
     await expect(result).rejects.toThrow('stopped')
+    expect(payer.spent).toMatchObject([{ outputTokens: 1, estimated: true }])
     await vi.waitFor(() => expect(server.inFlight).toBe(0), 10_000)
   })
 
@@ -97,6 +101,33 @@ test("a wait for a quota's reset holds every model of the provider, outside any 
   payer.stop()
   other.stop()
   await Promise.all([expect(first).rejects.toThrow(), expect(second).rejects.toThrow()])
+})
+
+test('a request that was let in while it waited for a slot is not sent if the gate has shut meanwhile', async () => {
+  const [gate, payer, send] = [new Gate({ ...LIMITS, firstRetryMs: 1 }), createPayer(), vi.fn()]
+  gate.tryEnter()
+  gate.failed({ busy: true })
+  const result = createModel({ name: COMPAT, send }, gate, LIMITS).generate(ask('Hi.'), payer)
+  await vi.waitFor(() => expect(payer.shown).toEqual([COMPAT]), 10_000)
+  payer.request = (attempt) => {
+    gate.failed({ busy: true, waitMs: 7_200_000 })
+    return attempt()
+  }
+  gate.leave()
+  await vi.waitFor(() => expect(payer.shown).toEqual([COMPAT, 'thinking', COMPAT]), 10_000)
+  payer.stop()
+  await expect(result).rejects.toThrow('stopped')
+  expect(send).not.toHaveBeenCalled()
+})
+
+test('a request that meets a stray error waits before it is repeated', async () => {
+  const limits = { firstRetryMs: 3_600_000, longestRetryMs: 3_600_000 }
+  const { generate, server, payer } = await setUp(COMPAT, [httpError(500)], { limits })
+  const result = generate()
+  await vi.waitFor(() => expect(payer.shown).toEqual([expect.stringMatching(/next try in \d\d min/)]), 10_000)
+  payer.stop()
+  await expect(result).rejects.toThrow()
+  expect(server.requests).toHaveLength(1)
 })
 
 test.each([httpError(500), httpError(429), cutStream()])('a lasting outage pauses the run: %j', async (fault) => {

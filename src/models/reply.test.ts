@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { toolCall } from '../testing/index.ts'
+import { replyOf } from './reply.ts'
 import { answered, ask, callsOf, PROTOCOLS, READ, setUp, textOf, user } from './setup.cases.ts'
 
 const withRead = () => ask('Look.', { tools: [READ] })
@@ -97,6 +98,14 @@ test.each(PROTOCOLS.slice(0, 3))('broken arguments are reported, and leave a val
   ])
   await generate(answered(request, reply))
   expect(server.refusals).toEqual([])
+})
+
+test.each([
+  [{ unified: 'error', raw: 'MALFORMED_FUNCTION_CALL' }, 'empty'],
+  [{ unified: 'length', raw: 'model_context_window_exceeded' }, 'context-length'],
+])('text that ends with %j is no answer', (finishReason, kind) => {
+  const received = { parts: [{ type: 'text', text: 'I will read it.' }], finish: { finishReason } }
+  expect(replyOf(received, withRead(), 0).kind).toBe(kind)
 })
 
 test('sending changes nothing in a request', async () => {

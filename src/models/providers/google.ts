@@ -10,7 +10,9 @@ export function connect({ id, baseURL, apiKey, fetch }: Connection): Send {
     headers: { 'x-goog-api-key': apiKey },
     generateId: randomUUID,
   }
-  // The SDK puts Gemma's system prompt into its first message.
-  const layout = { list: 'contents', systemApart: !/gemma-/i.test(id) }
-  return reusingHistory(layout, fetch, (fetch) => new GoogleLanguageModel(id, { ...config, fetch }))
+  return reusingHistory(
+    { list: 'contents', systemApart: true },
+    fetch,
+    (fetch) => new GoogleLanguageModel(id, { ...config, fetch }),
+  )
 }

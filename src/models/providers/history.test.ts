@@ -58,7 +58,7 @@ test.each([...PROTOCOLS, 'google/gemma-3-27b-it'])(
       for (const { replies, notes, rewrite, system } of changes) {
         for (next of replies) request = answered(request, (await generate(request)).reply)
         const kept = request.messages.map((each, n) => (n === rewrite && each.role === 'user' ? user('Pruned.') : each))
-        request = { ...request, system, messages: [...kept, ...Array(notes).fill(user('A note.'))] }
+        request = { ...request, system, messages: [...kept, ...Array(notes).fill(user('Half of \ud83c'))] }
         sent()
         await Promise.all([request, fork].map((each) => generate(each)))
         const ours = sent()
@@ -71,6 +71,14 @@ test.each([...PROTOCOLS, 'google/gemma-3-27b-it'])(
     expect(server.refusals).toEqual([])
   },
 )
+
+test('replies that follow one another stay one message, wherever a block ends', async () => {
+  const { generate, server } = await setUp(PROTOCOLS[1], [])
+  const reply = () => ({ ...user('So.'), role: 'assistant' })
+  const steps = Array.from({ length: 20 }, () => [reply(), reply(), reply(), user('Go on.')])
+  await generate(ask('Start.', { messages: [user('Start.'), ...steps.flat()] }))
+  expect(server.requests[0].body.messages).toHaveLength(41)
+})
 
 test.each(PROTOCOLS)('the old steps of a long history are not converted again for %s', async (name) => {
   const { generate } = await setUp(name, () => toolCall('read'))
