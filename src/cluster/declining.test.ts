@@ -34,7 +34,7 @@ test('a run that no worker can take says why, stops going round, and goes to the
   await whyWaiting(w, run)
   await until(() => hasNoJob(w))
   expect((await w.cli('status', 'r')).out).toMatch(
-    /waiting.*cannot\. .*compat has no valid address.*resume r --detach/s,
+    / 0\.0s\n.*waiting for a worker.*cannot run it.*compat has no valid address.*resume r --detach/s,
   )
   expect([w.checkoutsOf('one'), w.checkoutsOf('two')]).toEqual([[], []])
   await w.worker('fit')

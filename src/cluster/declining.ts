@@ -44,7 +44,7 @@ export async function decline(worker: WorkerState, run: Run, departure: Departur
   const alive = (await liveWorkers(worker).catch(() => [])).map((each) => each.name)
   const by = [...(departure.declined?.by ?? []).filter((other) => alive.includes(other)), name]
   const remedy = `To change its settings, or have the workers look again: baton resume ${run.id} --detach`
-  const message = `It waits for a worker that can run it, and ${name} cannot. ${why}\n${remedy}`
+  const message = `${name} cannot run it. ${why}\nIt waits for a worker that can. ${remedy}`
   await run.tend(kinds, { ...run.settings, cluster: { ...departure, declined: { by, message } } })
   if (run.broken) throw run.broken
   log(`Left ${run.id} to the other workers. ${why}`)

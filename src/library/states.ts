@@ -2,7 +2,7 @@
 import type {} from '../agent/worktree-fact.ts'
 import type { GoalFact, GoalPhase } from '../goals/facts.ts'
 import { hasEnded, type Status } from '../kernel/values.ts'
-import { isLive, type RunSummary, type TaskSummary } from './summary.ts'
+import { isLive, isUnclaimed, type RunSummary, type TaskSummary } from './summary.ts'
 import { plural } from './words.ts'
 
 export type State = Status | 'asking' | 'queued' | 'replaced'
@@ -53,7 +53,8 @@ export function doingOf(task: TaskSummary): string {
 }
 
 /** The time that a run's clocks show: they stand still while nobody works on it. */
-export const nowFor = (run: RunSummary): number => (isLive(run.status) ? Date.now() : run.updatedAt)
+export const nowFor = (run: RunSummary): number =>
+  isLive(run.status) && !isUnclaimed(run) ? Date.now() : run.updatedAt
 
 /** How long a run has had an owner at work, up to now. */
 export const workingMs = (run: RunSummary): number => run.liveMs + nowFor(run) - run.updatedAt

@@ -67,6 +67,10 @@ export interface RunStatus extends RunSummary {
 /** Whether a process is working on it, or is about to. */
 export const isLive = (status: Status): boolean => status === 'running' || status === 'waiting' || status === 'stopping'
 
+/** Whether a run waits for a process to take it. One that has an owner is `waiting` only while it has a question open. */
+export const isUnclaimed = ({ status, reason, questions }: RunSummary): boolean =>
+  status === 'waiting' && (!questions || reason !== null)
+
 export function summariseRun(record: RunRecord, owned: boolean): RunSummary {
   const { id, settings, usage, kind, label, questions, createdAt, updatedAt, liveMs } = record
   const { status, reason } = standing(record, owned)
@@ -112,10 +116,12 @@ function standing(record: RunRecord, owned: boolean): { status: Status; reason: 
   return { status: record.stopping ? 'stopping' : record.questions ? 'waiting' : 'running', reason: null }
 }
 
-export function summariseTask(record: Crowded, run: Pick<RunSummary, 'status' | 'reason'>): TaskSummary {
+export function summariseTask(record: Crowded, run: RunSummary): TaskSummary {
   const { id, parent, kind, label, usage, activity, questions, replaced, createdAt, startedAt, endedAt } = record
   const halted = !hasEnded(record.status) && !isLive(run.status)
-  const status = halted ? run.status : record.status === 'running' && activity?.waiting ? 'waiting' : record.status
+  const needsWorker = parent === null && !hasEnded(record.status) && run.cluster && isUnclaimed(run)
+  const status =
+    halted || needsWorker ? run.status : record.status === 'running' && activity?.waiting ? 'waiting' : record.status
   const reason = (halted && parent === null ? run.reason : record.reason) ?? null
   const doing = isLive(status) ? (activity?.text ?? (status === 'waiting' ? 'a slot' : undefined)) : undefined
   return {
@@ -126,7 +132,7 @@ export function summariseTask(record: Crowded, run: Pick<RunSummary, 'status' | 
     status,
     reason,
     usage,
-    activity: doing,
+    activity: needsWorker ? 'a worker' : doing,
     questions,
     service: record.service,
     replaced,

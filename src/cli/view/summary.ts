@@ -3,7 +3,7 @@
 import type { Question } from '../../kernel/events.ts'
 import { hasEnded, tokensOf } from '../../kernel/values.ts'
 import { filesLeft, NEARLY_SPENT, workingMs } from '../../library/states.ts'
-import { isLive, type RunStatus, type RunSummary, type TaskSummary } from '../../library/summary.ts'
+import { isLive, isUnclaimed, type RunStatus, type RunSummary, type TaskSummary } from '../../library/summary.ts'
 import { compact, dollars, duration, excerpt, plural, spelledOut, valueText, verdictOf } from '../../library/words.ts'
 import { bold, dim, dotted, type Line, paint, rowsOf, type Span, spaced, toned } from './line.ts'
 import { LOOKS, markOf } from './marks.ts'
@@ -120,10 +120,7 @@ function nextCommands(run: RunStatus): Line[] {
   const left = isLive(status) ? 0 : worktreesLeft(run)
   const isAway = run.unapplied && !left
   return [
-    run.cluster &&
-      status === 'waiting' &&
-      !run.questions &&
-      advise('To see the workers that it waits for', 'baton workers'),
+    run.cluster && isUnclaimed(run) && advise('To see the workers that it waits for', 'baton workers'),
     isAway && advise('To see what it changed on the workers', `baton diff ${id}`),
     isAway && advise('To take that', `baton apply ${id}`),
     left && advise(`To see the changes in ${plural(left, 'worktree')}`, `baton diff ${id}`),

@@ -38,11 +38,13 @@ export function Attention({ run }: { run: RunView }) {
   )
 }
 
-/** A task that waits for a slot, a message or its own children is not stuck. */
+/** A task that waits for a slot, a worker, a message or its own children is not stuck. */
 function troubleIn(tasks: TaskSummary[]) {
   const busyParents = new Set(tasks.filter(({ status }) => !hasEnded(status)).map(({ parent }) => parent))
   const isStuck = (task: TaskSummary) =>
-    stateOf(task) === 'waiting' && !busyParents.has(task.id) && !['a slot', 'a message'].includes(task.activity ?? '')
+    stateOf(task) === 'waiting' &&
+    !busyParents.has(task.id) &&
+    !['a slot', 'a worker', 'a message'].includes(task.activity ?? '')
   return { failed: tasks.filter((task) => task.parent && stateOf(task) === 'failed'), stuck: tasks.filter(isStuck) }
 }
 
