@@ -116,6 +116,8 @@ declare global {
   ): Promise<{ summary: string; rounds: number; verified: boolean }>
   /** Pauses the run once, and returns when it is resumed. */
   function pause(code: PauseCode, message: string): Promise<null>
+  /** One of the figures under `limits` in `config.json`, such as `checkTimeoutMs`, or its default. */
+  function limit(name: string): Promise<number>
   /** The workspace's changes since a commit, by default HEAD, with new files. */
   function gitDiff(since?: string): Promise<string>
 }

@@ -14,7 +14,8 @@ const BUNDLES = [
   [{ main: 'src/cli/main.ts' }, { dir: 'dist/cli', format: 'cjs', chunkFileNames: '[name].js' }],
   [{ reaper: 'src/workspace/process/reaper.ts' }],
   [{ 'trace-worker': 'src/traces/worker.ts' }],
-  [{ 'script-worker': 'src/workflows/vm/worker.ts' }],
+  [{ 'script-worker': 'src/workflows/vm/worker.ts' }, { format: 'cjs', entryFileNames: '[name].cjs' }],
+  [{ 'script-guest': 'src/workflows/vm/guest/main.ts' }, { format: 'cjs', generatedCode: { symbols: false } }],
 ]
 
 async function bundle([input, output]) {

@@ -6,9 +6,8 @@ export const meta = {
 
 const REPORT_CHARS = 16_384
 const CHECK_OUTPUT_CHARS = 4000
-const CHECK_TIMEOUT_MS = 30 * 60_000
 
-const { objective, checks = [], maxRounds = 50 } = typeof args === 'string' ? { objective: args } : (args ?? {})
+const { objective, checks = [], maxRounds = await limit('goalRounds') } = typeof args === 'string' ? { objective: args } : (args ?? {})
 const isText = (value) => typeof value === 'string' && value.trim() !== ''
 if (!isText(objective)) throw new Error('Ralph needs an objective: args is text, or { objective, checks?, maxRounds? }.')
 if (!Array.isArray(checks) || !checks.every(isText)) throw new Error('checks must be a list of commands.')
@@ -73,7 +72,7 @@ async function runChecks() {
   const ending = (output) => (output.length > CHECK_OUTPUT_CHARS ? `…${output.slice(-CHECK_OUTPUT_CHARS)}` : output)
   const failures = []
   for (const check of checks) {
-    const { exitCode, timedOut, stdout, stderr } = await sh(check, { timeoutMs: CHECK_TIMEOUT_MS, idempotent: true })
+    const { exitCode, timedOut, stdout, stderr } = await sh(check, { timeoutMs: await limit('checkTimeoutMs'), idempotent: true })
     const verdict = `$ ${check}\n${timedOut ? 'Timed out.' : `Exit code ${exitCode}.`}`
     if (timedOut || exitCode !== 0) failures.push([verdict, ending(stdout), ending(stderr)].filter(Boolean).join('\n'))
   }

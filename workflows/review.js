@@ -37,7 +37,7 @@ const { since = 'HEAD', focus } = typeof args === 'string' && args ? { since: ar
 const diff = await gitDiff(since)
 if (!diff.trim()) return { summary: `Nothing has changed since ${since}.`, findings: [], refuted: [], unchecked: [] }
 
-// It comes first in every prompt, where the provider's cache can share it.
+// The change comes first in every prompt, where the provider's cache can share it.
 const change =
   diff.length <= INLINE_CHARS
     ? `The workspace holds this change:\n<diff>\n${diff}</diff>`

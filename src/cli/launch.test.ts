@@ -42,7 +42,7 @@ test('damaged compiled code is never run, and is replaced', async () => {
 test('what a workflow keeps serves the next start, though it changes V8’s flags', async () => {
   const w = await world(undefined, { 'flow.js': 'return 1' })
   const copy = `${w.root}/baton`
-  for (const name of ['package.json', 'dist/baton.cjs', 'dist/cli', 'dist/script-worker.js'])
+  for (const name of ['package.json', 'dist/baton.cjs', 'dist/cli', 'dist/script-worker.cjs', 'dist/script-guest.js'])
     fs.cpSync(packageFile(name), `${copy}/${name}`, { recursive: true })
   fs.symlinkSync(packageFile('node_modules'), `${copy}/node_modules`)
   const kept = `${copy}/dist/compiled/${process.version}/main.js`

@@ -76,6 +76,8 @@ export interface EventTypes {
   interrupted: { by: Source }
   /** Everything under the task is paused, or goes on again, while the rest of the run is untouched. */
   held: { held: boolean }
+  /** Its parent has paused the task and everything under it, or lets them go on. */
+  shelved: { shelved: boolean }
   /** With `failure` it is to end as failed, not as cancelled. */
   stopping: { by: Source; failure?: Reason }
   ended: { outcome: Outcome }

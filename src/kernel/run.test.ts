@@ -247,6 +247,54 @@ test('what is under a held task does not work, also after a restart, until it is
   expect((await k.work()).outcome.value).toEqual([0, 'ran'])
 })
 
+test('a shelved child and all under it wait until they are let go, also after a crash', async () => {
+  const leaf = vi.fn(() => 'ran')
+  let crash
+  const k = await kernel({
+    leaf,
+    child: async (task) => (await task.wait(task.spawn('a', plan('leaf')))).outcome.value,
+    other: () => 'ran',
+    async root(task) {
+      const id = task.spawn('a', plan('child'))
+      if (!crash) {
+        await task.shelve(id, true)
+        await task.commit()
+        return new Promise((resolve) => (crash = resolve))
+      }
+      await task.wait(task.spawn('b', plan('other')))
+      const before = [task.children[0].status, leaf.mock.calls.length]
+      await task.shelve(id, false)
+      return [before, (await task.wait(id)).outcome.value]
+    },
+  })
+  const { done } = await k.begin()
+  await until(() => crash)
+  const next = await Run.claim(k.store, 'r', { takeOver: true })
+  await next.work(k.kinds)
+  expect(next.record.outcome.value).toEqual([['waiting', 0], 'ran'])
+  crash()
+  await done
+})
+
+test('shelving awaits a request in flight, and a parent that ends leaves no shelved child unfinished', async () => {
+  let reply
+  const k = await kernel({
+    async child(task) {
+      await task.request(() => new Promise((resolve) => (reply = resolve)).then(() => task.spend(USAGE, 'm')))
+      await task.request(async () => task.spend(USAGE, 'm'))
+    },
+    async root(task) {
+      const id = task.spawn('a', plan('child'))
+      await until(() => reply)
+      await task.shelve(id, true)
+      reply()
+      await until(() => task.run.record.usage.costUsd)
+    },
+  })
+  expect(await k.work()).toMatchObject({ unfinished: 0, usage: { costUsd: USAGE.costUsd } })
+  expect(await k.statuses()).toEqual(['completed', 'cancelled'])
+})
+
 test('a person’s pause outlives an owner that dies before it has closed the run', async () => {
   let exit
   const root = vi.fn(() =>

@@ -103,10 +103,10 @@ export class Scheduler {
 
   /** Whether a task has something to do now. Stopping needs no leave: it goes on in a run that is paused. */
   #due(id: string): boolean {
-    const { status } = this.#tree.get(id)
+    const { status, shelved } = this.#tree.get(id)
     if (status === 'stopping') return !this.#run.broken
     if (hasEnded(status) || !this.#run.working) return false
-    return !this.#tree.ancestors(id).some(({ held }) => held)
+    return !shelved && !this.#tree.ancestors(id).some((above) => above.held || above.shelved)
   }
 
   /** Has a task's kind called, if it has something to do and is not at it already. */

@@ -23,6 +23,8 @@ export interface TaskRecord extends Omit<EventTypes['created'], 'spec' | 'facts'
   stoppedBy?: Source['from']
   /** Nothing under it may work. */
   held?: true
+  /** Neither it nor anything under it may work. */
+  shelved?: true
   replaced?: true
   createdAt: number
   startedAt?: number
@@ -138,6 +140,9 @@ export class TaskState {
       case 'held':
         record.held = event.held || undefined
         return
+      case 'shelved':
+        record.shelved = event.shelved || undefined
+        return
       case 'replaced':
         record.replaced = event.replaced || undefined
         return
@@ -163,7 +168,7 @@ export class TaskState {
     record.status = outcome.status
     record.reason = outcome.status === 'completed' ? undefined : outcome.reason
     record.endedAt = event.at
-    record.questions = record.activity = record.held = undefined
+    record.questions = record.activity = record.held = record.shelved = undefined
     if ([...this.inbox.values()].some((message) => reopens(message, outcome))) this.#reopen(event)
   }
 

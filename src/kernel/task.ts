@@ -7,7 +7,7 @@ import type { Run } from './run.ts'
 import type { Scope } from './scope.ts'
 import type { Ending, TaskRecord, TaskState } from './task-state.ts'
 import type { Follower } from './tree.ts'
-import type { Json, Pause, Reason, Usage } from './values.ts'
+import { hasEnded, type Json, type Pause, type Reason, type Usage } from './values.ts'
 
 /** In whose name a parent writes to its child, if not in its own. */
 export type Voice = 'goal' | 'runtime'
@@ -196,6 +196,17 @@ export class Task<Spec = unknown> {
     for (const { id } of this.run.tree.descendants(this.id)) {
       if (held) this.run.scheduler.active(id)?.attempt.abort()
       else this.run.scheduler.wake(id)
+    }
+  }
+
+  /** Keeps a child and all under it from working, or lets them go on. A request or command in flight is awaited and kept. */
+  async shelve(id: string, shelved: boolean): Promise<void> {
+    const { tree, scheduler } = this.run
+    if (shelved === Boolean(this.own(id, 'child').shelved)) return
+    await tree.use(id, (state) => hasEnded(state.record.status) || tree.write(state, { type: 'shelved', shelved }))
+    for (const each of [tree.get(id), ...tree.descendants(id)]) {
+      if (shelved) scheduler.active(each.id)?.attempt.drain()
+      else scheduler.wake(each.id)
     }
   }
 

@@ -70,3 +70,6 @@ export function addUsage(a: Usage, b: Usage): Usage {
     ...((a.estimated || b.estimated) && { estimated: true }),
   }
 }
+
+export const isJsonObject = (value: unknown): value is Record<string, Json> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)

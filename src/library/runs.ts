@@ -11,7 +11,11 @@ export const startRun = async (context: Context, kind: string, request: unknown,
 
 /** Starts a script's thread now, so that it loads while the rest of Baton does. */
 export async function expectScript({ detach }: RunOptions): Promise<void> {
-  if (!detach) (await import('../workflows/vm/thread.ts')).warmUp()
+  if (detach) return
+  const { warmUp } = await import('../workflows/vm/thread.ts')
+  warmUp()
+  // Once a run has begun, the CLI changes V8's flags and can no longer use the compiled code that it keeps.
+  await import('../workflows/run.ts')
 }
 
 export function runMethods(context: Context) {

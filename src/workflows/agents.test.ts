@@ -95,6 +95,7 @@ test('bad arguments fail the run at their line, and cannot be swallowed', async 
     "pause('nap', 'x')": /code: .*round-limit/,
     "scratch.write('../x', '')": /no folder/,
     "goal('x', { verifiers: -1 })": /verifiers/,
+    "limit('rounds')": /name: .*goalRounds/,
     'workflow(1)': /a name or/,
   }
   for (const [index, [call, message]] of Object.entries(calls).entries()) {

@@ -1,10 +1,8 @@
 import { describe, expect, test } from 'vitest'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { range } from '../../test/world.ts'
 import { httpError, toolCall } from '../testing/index.ts'
 import { stage, submit } from './setup.cases.ts'
-
-needsSandbox()
 
 describe('ralph', () => {
   const report = (status, more) =>
@@ -28,7 +26,7 @@ describe('ralph', () => {
     })
   })
 
-  test('a claim counts only if the checks pass, and their output goes to the next round', async () => {
+  sandboxTest('a claim counts only if the checks pass, and their output goes to the next round', async () => {
     const replies = [done, toolCall('write', { path: 'made', content: 'x' }), done]
     const { w, run } = await ralph(replies, { checks: ['true', 'cat made'] })
     expect(w.asked()[1]).toMatch(/\$ cat made\nExit code 1\.\n.*No such file/)
@@ -71,7 +69,20 @@ describe('ralph', () => {
     expect((await w.resume('r')).result.rounds).toBe(4)
   })
 
-  test('the command runs the built-in script, exits 0, and refuses bad input', async () => {
+  sandboxTest(
+    'the rounds and the checks’ time come from the config, and a change to it holds from the next check on',
+    async () => {
+      const w = await stage(() => done)
+      w.config({ limits: { goalRounds: 1, checkTimeoutMs: 1 } })
+      const run = await (await w.baton.ralph('Go.', { id: 'r', checks: ['sleep 0.3'] })).result
+      expect(run.reason).toMatchObject({ code: 'round-limit', message: expect.stringContaining('after round 1') })
+      w.config({})
+      expect((await w.resume('r')).result).toMatchObject({ rounds: 2, verified: true })
+      expect(w.asked()[1]).toMatch(/round 2 of at most 2.*Timed out/s)
+    },
+  )
+
+  sandboxTest('the command runs the built-in script, exits 0, and refuses bad input', async () => {
     const w = await stage(() => done, { '.baton/workflows/ralph.js': "return 'impostor'" })
     expect(await w.cli('ralph', 'Go.', '--check', 'true', '--json')).toMatchObject({
       code: 0,

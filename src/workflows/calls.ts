@@ -2,9 +2,9 @@
 import { hash } from 'node:crypto'
 import * as z from 'zod'
 import { BatonError } from '../kernel/errors.ts'
-import { LONGEST_TIMER_MS } from '../kernel/limits.ts'
+import { LIMITS, type Limits, LONGEST_TIMER_MS } from '../kernel/limits.ts'
 import { EFFORTS } from '../kernel/scope.ts'
-import { type Json, type JsonSchema, PAUSE_CODES } from '../kernel/values.ts'
+import { isJsonObject, type Json, type JsonSchema, PAUSE_CODES } from '../kernel/values.ts'
 import type { Act, Called } from './vm/protocol.ts'
 
 const text = z.string().regex(/\S/, 'Expected some text')
@@ -13,7 +13,7 @@ const timeoutMs = z
   .number()
   .positive()
   .transform((ms) => Math.min(ms, LONGEST_TIMER_MS))
-const schema = z.custom<JsonSchema>((value) => isObject(value), 'Expected a JSON Schema object')
+const schema = z.custom<JsonSchema>(isJsonObject, 'Expected a JSON Schema object')
 const anything = z.custom<Json>()
 const flatName = z
   .string()
@@ -36,7 +36,7 @@ const OPTIONS = {
     .partial(),
   sh: z.object({ ...COMMON, timeoutMs, idempotent: z.boolean() }).partial(),
   ask: z.object({ schema, cache: COMMON.cache }).partial(),
-  // The goal checks its own.
+  // The goal's kind checks these values itself.
   goal: z
     .object({
       ...{ ...COMMON, checks: anything, protect: anything, verifiers: anything },
@@ -55,6 +55,7 @@ const requestSchema = z.discriminatedUnion('op', [
   z.object({ op: z.literal('pause'), code: z.enum(PAUSE_CODES), message: text }),
   z.object({ op: z.literal('gitDiff'), since: text.nullish() }),
   z.object({ op: z.literal('workflow'), workflow: reference }),
+  z.object({ op: z.literal('limit'), name: z.enum(Object.keys(LIMITS) as (keyof Limits)[]) }),
   z.object({ op: z.literal('scratch.write'), name: flatName, text: z.string() }),
   z.object({ op: z.literal('scratch.read'), name: flatName }),
 ])
@@ -65,10 +66,7 @@ export type Request<Op extends AnyRequest['op'] = AnyRequest['op']> = Extract<An
 export const timeoutOf = (request: Request): number | undefined =>
   request.op === 'agent' || request.op === 'sh' ? request.options.timeoutMs : undefined
 
-const isObject = (value: unknown): value is Record<string, Json> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
-
-/** Scripts fill the options that they do not mean with null or "". */
+/** Scripts often give null or "" for an option that they mean to leave out. */
 const meant = (options: Record<string, Json>) =>
   Object.entries(options).filter(([, value]) => value !== null && value !== '')
 
@@ -76,7 +74,7 @@ const actsSchema = z.array(
   z.discriminatedUnion('type', [
     z.object({
       ...{ type: z.literal('call'), phase: z.string().optional(), after: z.int(), stack: z.string() },
-      request: z.custom<Called['request']>(isObject),
+      request: z.custom<Called['request']>(isJsonObject),
     }),
     z.object({ type: z.literal('phase'), title: z.string() }),
     z.object({ type: z.literal('log'), text: z.string(), level: z.enum(['info', 'warning']) }),
@@ -101,7 +99,7 @@ export function readRequest({ request }: Called, warn: (text: string) => void): 
   const { op } = request
   const given = request.options ?? {}
   let options: unknown = given
-  if (op in OPTIONS && isObject(given)) {
+  if (op in OPTIONS && isJsonObject(given)) {
     const { shape } = OPTIONS[op as keyof typeof OPTIONS]
     for (const [name] of meant(given))
       if (!Object.hasOwn(shape, name))
@@ -114,9 +112,9 @@ export function readRequest({ request }: Called, warn: (text: string) => void): 
   throw new BatonError('invalid', `Bad arguments to ${op}(). ${faults.join(' ')}`)
 }
 
-/** The same for two requests that ask for the same thing. It takes them unchecked, since a replay checks none. */
+/** Equal for two requests that ask for the same thing. Requests come unchecked, since a replay does not check them. */
 export function digestOf({ options, ...request }: Called['request'], salt = ''): string {
-  const asked = meant(isObject(options) ? options : {}).filter(([name]) => !INCIDENTAL.has(name))
+  const asked = meant(isJsonObject(options) ? options : {}).filter(([name]) => !INCIDENTAL.has(name))
   const json = JSON.stringify([salt, request, asked.sort(([a], [b]) => (a < b ? -1 : 1))])
   return hash('sha256', json, 'base64url').slice(0, 16)
 }

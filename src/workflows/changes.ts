@@ -1,62 +1,56 @@
 // Which calls changed files. That is what tells work, which is never redone, from an observation, which goes stale.
 import path from 'node:path'
-import type { Services } from '../agent/services.ts'
+import type { FolderUser, Services } from '../agent/services.ts'
+import type { Event, Facts } from '../kernel/events.ts'
 import type { Task } from '../kernel/task.ts'
-import type { TaskRecord } from '../kernel/task-state.ts'
-import type { Result } from './events.ts'
+import { openGit } from '../workspace/git/index.ts'
+import { oncePer } from '../workspace/once.ts'
+import { realPath } from '../workspace/paths.ts'
+import { Authors, type Findings } from './authors.ts'
 
-/** A piece of work that may change files, while it lasts. */
-export interface Change {
-  /** The only file that it can change, if it has one. */
-  file?: string
-  /** Those of all the work that has overlapped it. */
-  neighbours: Set<string | undefined>
-}
+type Changed = Required<Facts>['changedFiles']
 
-/**
- * Compares the task's folder before and after, but for the files that neighbours wrote or edited meanwhile. It counts as
- * changed until it is seen not to be, so a crash, a missing git or a neighbour's command repeats no work.
- */
-export async function noticeChanges<T>(
-  services: Services,
-  underWay: Set<Change>,
-  task: Task,
-  work: () => Promise<T>,
-  onlyFile?: string,
-): Promise<T> {
-  const place = services.workspace.at(task.scope)
-  if (place.mode === 'read-only' && !(await place.needsApproval())) return work()
-  const own: Change = { file: onlyFile && path.resolve(place.cwd, onlyFile), neighbours: new Set() }
-  for (const other of underWay) {
-    other.neighbours.add(own.file)
-    own.neighbours.add(other.file)
-  }
-  underWay.add(own)
-  let isUnchanged: (() => Promise<boolean>) | undefined
-  try {
-    if (task.record.facts.changedFiles) return await work()
-    const isOwn = (file: string) => file === own.file || !own.neighbours.has(file)
-    isUnchanged = await watch(services, place.root, isOwn).catch(() => undefined)
-    task.note({ changedFiles: true })
-    return await work()
-  } finally {
-    if (await isUnchanged?.().catch(() => false)) task.note({ changedFiles: false })
-    underWay.delete(own)
+/** What vendors call the tools with which their agents change a file. */
+const EDITING_TOOL = /^(write|(multi|notebook)?edit|(apply_)?patch)\b/i
+
+/** Gives the function that runs one run's work in a workflow's folder, and notes on its task whether files changed. */
+export function changeNoticer(services: Services) {
+  const authorsIn = oncePer((root: string) => new Authors(() => openGit(services), root))
+
+  return async <T>(task: Task, work: () => Promise<T>, onlyFile: string | undefined, user: FolderUser): Promise<T> => {
+    const place = services.workspace.at(user.scope)
+    if (place.mode === 'read-only' && !(await place.needsApproval())) return work()
+    const authors = authorsIn(place.root)
+    const file = onlyFile && path.relative(realPath(place.root), realPath(path.resolve(place.cwd, onlyFile)))
+    const { changedFiles: soFar = false } = task.record.facts
+    // What a merge from a worktree changes is in the worktree's own record.
+    if (soFar === true || user.id !== task.id) return authors.include({ task: task.id, file }, work)
+
+    const findOut = await authors.observe({ task: task.id, file })
+    // This stands if the process dies before the work ends, or if git cannot tell.
+    const presumed = file ? true : 'maybe'
+    const { n } = task.write({ type: 'noted', facts: { changedFiles: presumed } })
+    try {
+      return await work()
+    } finally {
+      const findings = await findOut()
+      // A vendor's turn may have used one of Baton's tools meanwhile, whose finding must not be overwritten.
+      if (findings && task.record.facts.changedFiles === presumed) {
+        const changedFiles = judge(findings, task.log.slice(n)) || soFar
+        if (changedFiles !== presumed) task.note({ changedFiles })
+      }
+    }
   }
 }
 
-/** Gives a check that no file which `counts` has changed since. */
-async function watch(services: Services, root: string, counts: (file: string) => boolean) {
-  const git = await (await import('../workspace/git/index.ts')).openGit(services)
-  const before = await git.snapshot(root)
-  return async () => {
-    const after = await git.snapshot(root)
-    return after === before || !(await git.changes(before, after)).some((each) => counts(path.join(root, each.path)))
-  }
-}
-
-export function changeBy({ run }: Task, child: TaskRecord): Result['changed'] {
-  const { worktree } = child.facts
-  if (worktree) return !worktree.files ? undefined : worktree.applied ? 'workspace' : 'worktree'
-  return [child, ...run.tree.descendants(child.id)].some(({ facts }) => facts.changedFiles) ? 'workspace' : undefined
+/** A vendor's whole turn is one piece of work, which nearly always has neighbours, so its own reports count too. */
+function judge(findings: Findings, meanwhile: Event[]): Changed {
+  const edits = meanwhile.flatMap((event) =>
+    event.type === 'agent.activity' && 'tool' in event && EDITING_TOOL.test(event.tool) && !event.error
+      ? JSON.stringify(event.input)
+      : [],
+  )
+  const wasEdited = (file: string) => edits.some((input) => input.includes(JSON.stringify(file).slice(1)))
+  if ([...findings].some(([file, finding]) => finding === 'known' || wasEdited(file))) return true
+  return findings.size > 0 && 'maybe'
 }

@@ -1,106 +1,104 @@
-// The calls that a child task carries out: agent(), sh() and goal(). A child's key is its call's id and an attempt.
+// The calls that a child task carries out: agent(), sh() and goal().
 import { labelOf, prepareAgent, spawnAgent } from '../agent/prepare.ts'
-import type { Services } from '../agent/services.ts'
 import type { Blueprint } from '../kernel/kind.ts'
 import type { Ending, TaskRecord } from '../kernel/task-state.ts'
-import { hasEnded } from '../kernel/values.ts'
-import { agentRequest, withRemedy } from './agents.ts'
-import { type Request, timeoutOf } from './calls.ts'
-import { changeBy } from './changes.ts'
+import type { Outcome } from '../kernel/values.ts'
+import { agentRequest } from './agents.ts'
+import { attemptsAt, changeBy, fateOf, keyOf } from './attempts.ts'
+import type { Request } from './calls.ts'
 import type { Result, WorkflowTask } from './events.ts'
-import type { Journal } from './journal.ts'
-import { type Call, stillHolds } from './reuse.ts'
+import type { Call } from './reuse.ts'
+import type { Scene } from './scene.ts'
 
-type ChildCall = Call<Request<'agent' | 'sh' | 'goal'>>
+type ChildRequest = Request<'agent' | 'sh' | 'goal'>
 
-export interface Scene {
-  task: WorkflowTask
-  services: Services
-  journal: Journal
-  /** Says it once in the workflow's life. */
-  warn(text: string): void
+/** A child that is at work on a call. */
+interface Assignment {
+  child: string
+  /** The position in its log of the message whose answer is the call's result. */
+  input: number
 }
 
-export function attemptsAt(task: WorkflowTask, { id }: Call): TaskRecord[] {
-  const attempts: TaskRecord[] = []
-  for (let child = task.child(`${id}/0`); child; child = task.child(`${id}/${attempts.length}`)) attempts.push(child)
-  return attempts
-}
+/** The task is repeated for a provider that keeps no history. */
+const carryOn = (prompt: string) =>
+  `You were stopped before you had finished. Files may have changed since. Carry on with your task, which was:\n\n${prompt}`
 
-/** The id of the child that is at work on the call, started if need be. */
-export async function childFor(scene: Scene, call: ChildCall): Promise<string> {
-  const { task } = scene
+/** Finds the child that is at work on the call, or sets one to work. */
+export async function assign(scene: Scene, call: Call, request: ChildRequest): Promise<Assignment> {
+  const { task, journal } = scene
   const attempts = attemptsAt(task, call)
   const last = attempts.at(-1)
-  if (last && serves(scene, last, call)) {
-    if (last.replaced) await task.reinstate(last.id)
-    return last.id
-  }
-  const key = `${call.id}/${attempts.length}`
-  const blueprint = await blueprintFor(scene, call)
+  const fate = last && fateOf(task, journal, last, call)
+  if (last && (fate === 'keep' || fate === 'revive')) return takeUp(scene, last, request, fate === 'revive')
+
+  const earlier = last && fate === 'try' ? (await task.wait(last.id, 0)).outcome : undefined
+  const blueprint = await blueprintFor(scene, request, earlier)
   if (last) await task.replace(last.id)
+  const key = keyOf(call, attempts.length)
   const placed = { ...blueprint, facts: { ...blueprint.facts, phase: call.phase } }
-  return call.request.op === 'agent' ? spawnAgent(task, key, placed) : task.spawn(key, placed)
+  return { child: request.op === 'agent' ? spawnAgent(task, key, placed) : task.spawn(key, placed), input: 0 }
 }
 
-/** A child that an earlier pass started and never heard from is kept on the same terms as a saved answer. */
-function serves({ task, journal }: Scene, child: TaskRecord, call: Call): boolean {
-  const { pass, saved } = journal
-  if (saved.get(call.id)?.child === child.id) return false
-  if (child.openedSeq > pass.seq) return true
-  const { status, stoppedBy = 'person' } = child
-  if (stoppedBy !== 'person') return false
-  const failed = (hasEnded(status) && status !== 'completed') || undefined
-  // One that has yet to start has seen nothing that could be out of date.
-  const seq = child.startedAt === undefined ? pass.seq : child.openedSeq
-  return stillHolds({ seq, failed, changed: changeBy(task, child), timeoutMs: timeoutOf(call.request) }, call, journal)
+async function takeUp({ task, journal }: Scene, child: TaskRecord, request: ChildRequest, revive: boolean) {
+  const { id } = child
+  if (child.replaced) await task.reinstate(id)
+  await task.shelve(id, false)
+  // Only an order can have revived an agent.
+  if (request.op !== 'agent' || journal.passes.length === 1) return { child: id, input: 0 }
+  if (revive)
+    await task.send(id, { text: carryOn(request.prompt), delivery: 'turn', schema: request.options.schema }, 'runtime')
+  const revival = (await task.read(id)).findLast(
+    (event) => event.type === 'message' && event.delivery === 'turn' && event.source.from === 'runtime',
+  )
+  return { child: id, input: revival?.n ?? 0 }
 }
 
-/** Stops, and no longer counts, the children of earlier passes that this one has neither heard from nor waits for. */
-export async function retireUnused({ task, journal }: Scene, open: Call[], which: 'unfinished' | 'all'): Promise<void> {
-  if (journal.passes.length === 1) return
-  const answered = new Set(journal.entries.map(({ answer }) => answer.child))
-  const awaited = new Set(open.map(({ id }) => id))
-  for (const { id, key, status, replaced, openedSeq } of task.children) {
-    const used = openedSeq > journal.pass.seq || answered.has(id) || awaited.has(key.slice(0, key.lastIndexOf('/')))
-    if (!used && !replaced && (which === 'all' || !hasEnded(status))) await task.replace(id)
-  }
-}
-
-async function blueprintFor({ task, services, warn }: Scene, { request }: ChildCall): Promise<Blueprint> {
-  if (request.op === 'agent')
-    return prepareAgent(services, agentRequest(services, request, warn), task).catch(withRemedy)
+async function blueprintFor(
+  { task, services, warn }: Scene,
+  request: ChildRequest,
+  earlier?: Outcome,
+): Promise<Blueprint> {
+  if (request.op === 'agent') return prepareAgent(services, await agentRequest(services, request, warn), task)
   const { label, phase, cache, ...options } = request.options
   const blueprint = await (request.op === 'sh'
-    ? task.run.kind('command').prepare({ command: request.command, ...options }, task)
+    ? task.run.kind('command').prepare({ command: request.command, ...options, earlier }, task)
     : task.run.kind('goal').prepare({ objective: request.objective, ...options }, task))
   return label ? { ...blueprint, label: labelOf(label) } : blueprint
 }
 
-export async function resultOfChild(task: WorkflowTask, id: string, { request }: ChildCall): Promise<Result> {
+export function resultOfChild(task: WorkflowTask, assignment: Assignment, request: ChildRequest): Promise<Result> {
+  const { child, input } = assignment
   const timeoutMs = request.op === 'agent' && request.options.timeoutMs
-  const { outcome } = await (timeoutMs ? waitAtMost(task, id, timeoutMs) : task.wait(id, 0))
+  const ending = timeoutMs ? waitAtMost(task, assignment, timeoutMs) : task.wait(child, input)
+  return ending.then(({ outcome }) => ({
+    child,
+    ...changeBy(task, task.run.tree.get(child)),
+    ...resultOf(request.op, outcome),
+  }))
+}
+
+function resultOf(op: ChildRequest['op'], outcome: Outcome): Result {
   const { value } = outcome
-  const result = { child: id, changed: changeBy(task, task.run.tree.get(id)) }
-  const timedOut = request.op === 'sh' && (value as { timedOut?: true } | undefined)?.timedOut
-  if (outcome.status === 'completed') return { ...result, value, failed: timedOut || undefined }
-  if (request.op === 'agent') return { ...result, failed: true }
-  if (request.op === 'sh' && value) return { ...result, value, failed: true }
-  return { ...result, error: `${request.op}() ${outcome.status}: ${outcome.reason.message}`, failed: true }
+  const timedOut = op === 'sh' && (value as { timedOut?: true } | undefined)?.timedOut
+  if (outcome.status === 'completed') return { value, failed: timedOut || undefined }
+  if (op === 'agent') return { failed: true }
+  if (op === 'sh' && value) return { value, failed: true }
+  return { error: `${op}() ${outcome.status}: ${outcome.reason.message}`, failed: true }
 }
 
 /** The time counts from when the agent gets its slot, so that a long queue fails nobody. */
-async function waitAtMost(task: WorkflowTask, id: string, ms: number): Promise<Ending> {
+async function waitAtMost(task: WorkflowTask, { child, input }: Assignment, ms: number): Promise<Ending> {
   const { tree } = task.run
   const failure = { code: 'timeout', message: `It did not finish within its timeoutMs of ${ms / 1000} s.` }
   let timer: NodeJS.Timeout | undefined
   const startClock = () => {
-    if (tree.get(id).startedAt !== undefined) timer ??= setTimeout(() => task.stop(id, { failure }).catch(() => {}), ms)
+    if (tree.get(child).status === 'running')
+      timer ??= setTimeout(() => task.stop(child, { failure }).catch(() => {}), ms)
   }
-  const unwatch = tree.watch(id, startClock)
+  const unwatch = tree.watch(child, startClock)
   startClock()
   try {
-    return await task.wait(id, 0)
+    return await task.wait(child, input)
   } finally {
     unwatch()
     clearTimeout(timer)

@@ -9,17 +9,25 @@ export interface CommandSpec {
   timeoutMs?: number
   /** It may be run again if it was cut off. */
   idempotent?: boolean
+  /** How it ended in an earlier pass. That stands if the command turns out to change files, and so was work. */
+  earlier?: Outcome
 }
 
 const CUT_OFF = 'The command was cut off, and its outcome is unknown: it may have had all, some or none of its effect.'
 
 export async function runCommand(services: Services, task: Task<CommandSpec>): Promise<Outcome> {
   const { limits, network } = services.settings
-  const { command, timeoutMs = limits.commandTimeoutMs, idempotent } = task.spec
+  const { command, timeoutMs = limits.commandTimeoutMs, idempotent, earlier } = task.spec
   const place = services.workspace.at(task.scope)
   const harmless = idempotent || (place.mode === 'read-only' && !network)
-  if (!harmless && task.log.some(({ type }) => type === 'command.begun'))
+  const wasBegun = task.log.some(({ type }) => type === 'command.begun')
+  if (wasBegun && !harmless)
     return failed('interrupted', CUT_OFF, { exitCode: -1, stdout: '', stderr: CUT_OFF, interrupted: true })
+  if (earlier && !wasBegun && (await (await import('./trial.ts')).changesACopy(services, task, command, timeoutMs))) {
+    task.note({ changedFiles: true })
+    task.say('It changes a copy of the files, so it is not run again, and its earlier result stands.')
+    return earlier
+  }
 
   const unconfined = await place.needsApproval()
   if (unconfined) await approveCommand(task, 'command', command, NO_SANDBOX)
@@ -30,6 +38,6 @@ export async function runCommand(services: Services, task: Task<CommandSpec>): P
   }
   task.show('running')
   const { exitCode, output: stdout, stderr, timedOut } = await task.shield(() => services.change(task, run))
-  // Completed even so: a pause that is waiting for this command keeps only what completes.
+  // A command that timed out completes too, because a pause that is waiting for it keeps only what completes.
   return completed({ exitCode, stdout, stderr, ...(timedOut && { timedOut }) })
 }

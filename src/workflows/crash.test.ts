@@ -1,11 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { crashing, crashSweep } from '../../test/crash.ts'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { httpError } from '../testing/index.ts'
 import { obey, stage } from './setup.cases.ts'
-
-needsSandbox()
 
 const said = async (w) => (await w.events('sweep')).filter(({ type }) => type === 'said').map(({ text }) => text)
 
@@ -23,7 +21,7 @@ test('a workflow that is stopped at any commit ends as a clean one does', async 
   expect(clean).toMatchObject({ result: [['inner a', null], 'kept'], observed: ['begin', 'middle'] })
 })
 
-test('an edit that is stopped at any commit makes the same calls as a clean one', async () => {
+sandboxTest('an edit that is stopped at any commit makes the same calls as a clean one', async () => {
   const script = (text) => `await sh('echo ${text} > out', { idempotent: true }); return agent('test')`
   for (let commits = 0, crashed = true; crashed; commits++) {
     const w = await stage(obey, {}, { git: false })

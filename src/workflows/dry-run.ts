@@ -4,10 +4,10 @@ import { checkSchema } from '../agent/schema.ts'
 import type { Services } from '../agent/services.ts'
 import { BatonError } from '../kernel/errors.ts'
 import type { Json, Reason } from '../kernel/values.ts'
-import { agentRequest, withRemedy } from './agents.ts'
+import { agentRequest } from './agents.ts'
 import { type Request, readActs, readRequest } from './calls.ts'
 import type { Result } from './events.ts'
-import { errorOf, refusalAt } from './failure.ts'
+import { errorOf, refuseAt } from './failure.ts'
 import { answerAtOnce, isInstant } from './perform.ts'
 import { prepareWorkflow, type WorkflowRequest } from './prepare.ts'
 import { sampleOf } from './sample.ts'
@@ -32,6 +32,8 @@ export interface DryRun {
   warnings: string[]
 }
 
+/** What each agent is taken to spend, so that a loop which watches the budget ends. */
+const TOKENS_PER_AGENT = 20_000
 const SAMPLE_DIFF = 'diff --git a/sample b/sample\n--- a/sample\n+++ b/sample\n@@ -1 +1 @@\n-before\n+after\n'
 
 export async function dryRun(services: Services, request: WorkflowRequest): Promise<DryRun> {
@@ -49,9 +51,9 @@ export async function dryRun(services: Services, request: WorkflowRequest): Prom
   let calls = 0
 
   async function rehearseAgent(request: Request<'agent'>, phase?: string): Promise<Json> {
-    const { schema, type, model } = agentRequest(services, request, warn)
+    const { schema, type, model } = await agentRequest(services, request, warn)
     if (schema) await checkSchema(schema)
-    const definition = type ? await findDefinition(services, type).catch(withRemedy) : undefined
+    const definition = type ? await findDefinition(services, type) : undefined
     const onOwnLoop = (definition?.provider ?? services.settings.agent) === 'builtin'
     if (model && runModel && onOwnLoop) await services.models.resolve(model)
     if (report.agents.total++ >= maxAgents)
@@ -63,7 +65,7 @@ export async function dryRun(services: Services, request: WorkflowRequest): Prom
 
   async function answer(called: Called): Promise<Result> {
     const request = readRequest(called, warn)
-    if (isInstant(request)) return answerAtOnce(services, services.workspace.at({}), scratch, request)
+    if (isInstant(request)) return answerAtOnce(services, {}, scratch, request)
     switch (request.op) {
       case 'agent':
         return { value: await rehearseAgent(request, called.phase) }
@@ -92,7 +94,7 @@ export async function dryRun(services: Services, request: WorkflowRequest): Prom
         if (act.type === 'phase') phases.set(act.title, phases.get(act.title) ?? 0)
         if (act.type === 'log') act.level === 'warning' ? warn(act.text) : report.log.push(act.text)
         if (act.type !== 'call') continue
-        const result = await answer(act).catch((error) => Promise.reject(refusalAt(act.stack, error)))
+        const result = await answer(act).catch(refuseAt(act.stack))
         if (report.status === 'paused') return null
         deliveries.push({ ...result, call: calls++, budget: { ...budget } })
       }
@@ -113,6 +115,3 @@ export async function dryRun(services: Services, request: WorkflowRequest): Prom
   }
   return { ...report, phases: [...phases].map(([title, agents]) => ({ title, agents })), warnings: [...warnings] }
 }
-
-/** What each agent is taken to spend, so that a loop which watches the budget ends. */
-const TOKENS_PER_AGENT = 20_000

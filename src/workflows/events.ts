@@ -23,6 +23,8 @@ export interface Result {
   timeoutMs?: number
   /** Where it changed files: in the workspace, or only in a worktree of its own. */
   changed?: 'workspace' | 'worktree'
+  /** The change may have been a neighbour's. */
+  unsure?: true
   /** The task that did it. */
   child?: string
 }
@@ -48,7 +50,7 @@ declare module '../kernel/events.ts' {
     phases?: string[]
     /** How many of a workflow's agents, commands and goals were reused after the last order, and how many ran. */
     calls?: { reused: number; ran: number }
-    /** Under a workflow: the task has changed files, or is in the middle of something that may. */
-    changedFiles?: boolean
+    /** Under a workflow: whether the task has changed files in the workflow's folder. */
+    changedFiles?: boolean | 'maybe'
   }
 }

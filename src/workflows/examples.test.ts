@@ -2,17 +2,15 @@ import { execFile } from 'node:child_process'
 import { copyFileSync, mkdirSync, symlinkSync } from 'node:fs'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { occurrences } from '../../test/world.ts'
 import { packageFile } from '../kernel/package.ts'
 import { httpError, toolCall } from '../testing/index.ts'
 import { obey, stage } from './setup.cases.ts'
 
-needsSandbox()
-
 const node = (args, options) => promisify(execFile)(process.execPath, args, options)
 
-test('the migration merges each file, repairs the tests, and mends a failure alone', async () => {
+sandboxTest('the migration merges each file, repairs the tests, and mends a failure alone', async () => {
   let broken = true
   const files = { 'a.txt': 'OLD', 'b c.txt': 'OLD', 'é.txt': 'OLD', 'other.txt': '' }
   const w = await stage(({ prompt, step }) => {

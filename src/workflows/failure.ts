@@ -26,6 +26,9 @@ export function errorOf({ code, message, stack }: Failure): BatonError {
   return new BatonError(code, located(hint ? `${text}. ${hint}` : text, stack))
 }
 
-/** Adds the line of the call to a refusal of it. */
-export const refusalAt = (stack: string, error: unknown): unknown =>
-  error instanceof BatonError ? new BatonError(error.code, located(error.message, stack)) : error
+/** For the `catch` of a call: adds the call's line to a refusal of it. */
+export const refuseAt =
+  (stack: string) =>
+  (error: unknown): never => {
+    throw error instanceof BatonError ? new BatonError(error.code, located(error.message, stack)) : error
+  }

@@ -1,12 +1,11 @@
+import { rmSync, symlinkSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { occurrences, until } from '../../test/world.ts'
 import { hang, toolCall } from '../testing/index.ts'
 import { obey, stage } from './setup.cases.ts'
 
-needsSandbox()
-
-test('sh gives the exit code and both streams, under the run’s ceiling', async () => {
+sandboxTest('sh gives the exit code and both streams, under the run’s ceiling', async () => {
   const w = await stage()
   const { result } = await w.flow(
     "return [await sh('echo é; echo oops >&2; exit 7'), (await sh('touch made')).exitCode, (await sh('sleep 60', { timeoutMs: 50 })).timedOut]",
@@ -16,21 +15,22 @@ test('sh gives the exit code and both streams, under the run’s ceiling', async
   expect(w.read('made')).toBeUndefined()
 })
 
-test.each([
+for (const [what, options, result, times] of [
   ['is not run again, and the script is told', '{}', { exitCode: -1, interrupted: true }, 1],
   ['is run again if it is idempotent', '{ idempotent: true }', { exitCode: 0 }, 2],
-])('a command that is cut off %s', async (_, options, result, times) => {
-  const w = await stage()
-  const handle = await w.begin(`return sh('echo ran >> log; test -e go || sleep 60', ${options})`)
-  await until(() => w.read('log'))
-  await handle.pause()
-  await handle.result
-  w.write('go', '')
-  expect((await w.resume('r')).result).toMatchObject(result)
-  expect(occurrences(w.read('log'), 'ran')).toBe(times)
-})
+])
+  sandboxTest(`a command that is cut off ${what}`, async () => {
+    const w = await stage()
+    const handle = await w.begin(`return sh('echo ran >> log; test -e go || sleep 60', ${options})`)
+    await until(() => w.read('log'))
+    await handle.pause()
+    await handle.result
+    w.write('go', '')
+    expect((await w.resume('r')).result).toMatchObject(result)
+    expect(occurrences(w.read('log'), 'ran')).toBe(times)
+  })
 
-test('a pause that no person asked for waits for a command, and keeps its result', async () => {
+sandboxTest('a pause that no person asked for waits for a command, and keeps its result', async () => {
   const w = await stage(() => until(() => w.read('log')).then(() => 'ok'))
   const handle = await w.begin(`const command = sh('echo ran >> log; until test -e go; do sleep 0.02; done; echo done')
     await agent('a'); await pause('blocked', 'Wait.'); return (await command).stdout`)
@@ -88,6 +88,15 @@ test('scratch keeps notes across a resume, where agents can read them', async ()
   expect((await w.resume('r')).result).toEqual(['old', 'kept', null, expect.stringContaining('kept')])
 })
 
+test('scratch never writes through a link', async () => {
+  const w = await stage(async ({ prompt: file }) => {
+    rmSync(file)
+    symlinkSync(`${w.repo}/README.md`, file)
+  })
+  await w.flow("await agent(await scratch.write('note', 'one')); await scratch.write('note', 'two')")
+  expect([w.read(w.asked()[0]), w.read('README.md')]).toEqual(['two', '# Sample\n'])
+})
+
 test('each of scratch’s limits fails the run by its name', async () => {
   const w = await stage()
   w.config({ limits: { scratchFileBytes: 100, scratchBytes: 250 } })
@@ -110,7 +119,7 @@ test('gitDiff shows new files too, and throws for a commit that does not exist',
   expect(result).toEqual(['', expect.stringMatching(/new\.txt.*\+hello/s), expect.stringContaining('nowhere')])
 })
 
-test('goal resolves to its verified result, and is not worked for twice', async () => {
+sandboxTest('goal resolves to its verified result, and is not worked for twice', async () => {
   const steps = [
     toolCall('write', { path: 'done', content: 'x' }),
     toolCall('update_goal', { action: 'complete', summary: 'Made.' }),
@@ -146,6 +155,19 @@ test('a nested workflow’s agents are cancelled when it returns', async () => {
   }, NESTED)
   const run = await w.flow("return [await workflow({ scriptPath: 'flows/race.js' }), await agent('later')]")
   expect(run).toMatchObject({ result: ['quick', 'later'], agents: { total: 3, failed: 0 } })
+})
+
+test('a nested workflow’s question is withdrawn when it returns', async () => {
+  const w = await stage(obey, { 'inner.js': "return Promise.race([ask('Inner?'), agent('quick')])" })
+  const run = await w.flow("await workflow('inner.js'); return ask('Outer?')")
+  expect([run.questions, run.reason.message]).toEqual([1, expect.stringContaining('Outer?')])
+})
+
+test('a nested script that is too large fails the run, whatever catches it', async () => {
+  const w = await stage(obey, { 'large.js': `// ${'x'.repeat(200)}` })
+  w.config({ limits: { scriptBytes: 100 } })
+  const { reason } = await w.flow("return workflow('large.js').catch(() => 'caught')")
+  expect(reason.message).toContain('limits.scriptBytes')
 })
 
 test('workflows nest four deep, and no catch gets further', async () => {

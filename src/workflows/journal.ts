@@ -1,4 +1,6 @@
 import type { Event } from '../kernel/events.ts'
+import type { Task } from '../kernel/task.ts'
+import { tokensOf } from '../kernel/values.ts'
 import type { Budget, Code, Delivery } from './vm/protocol.ts'
 
 export type Answer = Event<'workflow.answer'>
@@ -12,6 +14,11 @@ export interface Entry {
   lastChange: number
 }
 
+export const budgetOf = ({ run }: Task): Budget => ({
+  total: run.settings.budgetTokens,
+  spent: tokensOf(run.record.usage),
+})
+
 export const deliveryOf = ({ call, answer: { value, error }, budget }: Entry): Delivery => ({
   call,
   value,
@@ -20,9 +27,9 @@ export const deliveryOf = ({ call, answer: { value, error }, budget }: Entry): D
 })
 
 /**
- * A workflow's log as a series of passes. A pass is one execution of the script from its first line. It outlives
- * crashes and pauses, because its entries replay it exactly. An order ends it, and its answers become the saved ones.
- * Moments are `seq` numbers.
+ * A workflow's log as a series of passes. A pass is one execution of the script from its first line, and outlives
+ * crashes and pauses, because its entries replay it exactly. An order (`resume --script` or `--retry-failed`) ends the
+ * pass and begins the next, for which the answers so far are the saved ones. A moment is an event's `seq`.
  */
 export class Journal {
   readonly passes: Event<'workflow.pass'>[] = []
@@ -34,6 +41,7 @@ export class Journal {
   saved = new Map<string, Answer>()
   /** Under `--retry-failed` of a script that threw: the last change that it had heard of by then. */
   gaveUpAfter = Number.POSITIVE_INFINITY
+  /** How many of this pass's `log` and `phase` calls have been passed on. */
   told = 0
   /** The ids of the calls that have paused the run. */
   readonly pauses = new Set<string>()
@@ -52,12 +60,12 @@ export class Journal {
     return pass
   }
 
-  /** The moment of the latest change to the workspace among so many results, or 0. */
+  /** The moment of the latest change to the workspace among this pass's first `results` results, or 0. */
   lastChange(results = this.entries.length): number {
     return this.entries[results - 1]?.lastChange ?? 0
   }
 
-  /** The moment at which the pass began that this moment is in, or 0. */
+  /** When the pass that includes this moment began, or 0. */
   passAt(moment: number): number {
     return this.passes.findLast(({ seq }) => seq < moment)?.seq ?? 0
   }
@@ -92,7 +100,7 @@ export class Journal {
 
   #begin(pass: Event<'workflow.pass'>): void {
     const saved = new Map(this.entries.map(({ answer }) => [answer.id, answer]))
-    // A pass that stopped early has not made the answers that it never reached worthless.
+    // Answers that the last pass never reached are kept, since the next may ask for them.
     for (const [id, answer] of this.saved) if (!saved.has(id)) saved.set(id, answer)
     this.saved = saved
     this.gaveUpAfter = pass.retryFailed && this.#threw ? this.lastChange() : Number.POSITIVE_INFINITY

@@ -2,32 +2,36 @@
 import { checkSchema } from '../agent/schema.ts'
 import type { Services } from '../agent/services.ts'
 import { BatonError } from '../kernel/errors.ts'
+import type { Scope } from '../kernel/scope.ts'
 import type { Json } from '../kernel/values.ts'
 import type { Place } from '../workspace/types.ts'
+import { attemptsAt } from './attempts.ts'
 import type { Request } from './calls.ts'
-import { attemptsAt, childFor, resultOfChild, type Scene } from './children.ts'
+import { assign, resultOfChild } from './children.ts'
 import type { Result } from './events.ts'
 import type { Call } from './reuse.ts'
+import type { Scene } from './scene.ts'
 import type { Scratch } from './scratch.ts'
 
 /** A call that takes no time. It is answered before anything else, so it never disturbs the order of the others. */
-export type Instant = Request<'workflow' | 'scratch.read' | 'scratch.write'>
+export type Instant = Request<'workflow' | 'limit' | 'scratch.read' | 'scratch.write'>
 type Lasting = Exclude<Request, Instant>
 
 export const isInstant = (request: Request): request is Instant =>
-  request.op === 'workflow' || request.op.startsWith('scratch.')
+  request.op === 'workflow' || request.op === 'limit' || request.op.startsWith('scratch.')
 
 export async function answerAtOnce(
   services: Services,
-  place: Place,
+  scope: Scope,
   scratch: Scratch,
   request: Instant,
 ): Promise<Result> {
+  if (request.op === 'limit') return { value: services.settings.limits[request.name] }
   if (request.op === 'scratch.write') return { value: scratch.write(request.name, request.text) }
   if (request.op === 'scratch.read') return { value: scratch.read(request.name) }
   return catchable(async () => {
     const { findScript } = await import('./script/find.ts')
-    const { name, file, code } = await findScript(services, request.workflow, place)
+    const { name, file, code } = await findScript(services, request.workflow, services.workspace.at(scope))
     return { name, file, code }
   })
 }
@@ -50,7 +54,7 @@ export async function begin(scene: Scene, call: Call, request: Lasting): Promise
       if (!scene.journal.pauses.has(call.id)) {
         task.write({ type: 'workflow.paused', id: call.id })
         const message = `${request.message}\nTo go on: baton resume ${task.run.id}`
-        // Whatever its code, no person asked for it, so what is in flight is awaited and kept.
+        // No person asked for this pause, whatever its code, so what is in flight is awaited and kept.
         task.run.pause({ code: request.code, message }, { now: false })
         task.attempt.check()
       }
@@ -58,8 +62,8 @@ export async function begin(scene: Scene, call: Call, request: Lasting): Promise
     case 'gitDiff':
       return () => catchable(() => diffSince(services, services.workspace.at(task.scope), request.since ?? 'HEAD'))
     default: {
-      const id = await childFor(scene, { ...call, request })
-      return () => resultOfChild(task, id, { ...call, request })
+      const assignment = await assign(scene, call, request)
+      return () => resultOfChild(task, assignment, request)
     }
   }
 }
@@ -71,7 +75,7 @@ export async function abandon(scene: Scene, call: Call): Promise<void> {
   scene.task.withdraw(questionKey(scene, call))
 }
 
-/** It stays the same until an answer is delivered, so one that a person gave before an order is not asked for again. */
+/** The key changes only once an answer is delivered, so a question that was answered before an order is not put again. */
 const questionKey = ({ journal }: Scene, { id }: Call) => `${id}/${journal.saved.get(id)?.n ?? 0}`
 
 async function diffSince(services: Services, { root }: Place, since: string): Promise<string> {
@@ -80,7 +84,7 @@ async function diffSince(services: Services, { root }: Place, since: string): Pr
   return git.diff(await git.treeAt(since), await git.snapshot(root), { maxBytes })
 }
 
-/** Turns a refusal into an ordinary throw in the script. A limit is not one: no script may swallow that. */
+/** Turns a refusal into an ordinary throw in the script, except for a tripped limit, which no script may swallow. */
 async function catchable(work: () => Promise<Json>): Promise<Result> {
   try {
     return { value: await work() }

@@ -1,11 +1,9 @@
 import { describe, expect, test } from 'vitest'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { range, until } from '../../test/world.ts'
 import { openSqliteStore } from '../store/sqlite.ts'
 import { hang, httpError } from '../testing/index.ts'
-import { obey, stage } from './setup.cases.ts'
-
-needsSandbox()
+import { obey, stage, submit } from './setup.cases.ts'
 
 /** A world whose model fails, or never answers, the prompts that are in these sets. */
 async function unreliable(files) {
@@ -37,29 +35,32 @@ describe('a resume', () => {
   test('replays a journal of any length', async () => {
     const w = await stage()
     await w.flow(
-      "let n = 0; while (n < 510 && !(await scratch.read('none'))) n++; await pause('user', 'Now.'); return n",
+      "let n = 0; while (n < 1010 && !(await scratch.read('none'))) n++; await pause('user', 'Now.'); return n",
     )
-    expect((await w.resume('r')).result).toBe(510)
+    expect((await w.resume('r')).result).toBe(1010)
   })
 
-  test('names a script that strays from its journal, and an order takes up what it did', async () => {
-    const w = await stage()
-    const script =
-      "const kept = await pipeline(Array(2).fill('a'), (x) => agent(x)); await pause('user', 'Now.'); return kept"
-    await w.flow(script)
-    // As if an upgrade had changed what the script means.
-    const store = await openSqliteStore(w.home)
-    const events = async (...query) =>
-      JSON.parse(JSON.stringify(await store.events(...query)).replace("Array(2).fill('a')", "['a', 'b']"))
-    const upgraded = w.open({ store: { ...store, events } })
-    const resume = async (options) => (await upgraded.resume('r', options)).result
-    expect((await resume()).reason.message).toMatch(/did not repeat the calls in its journal/)
-    expect([(await resume({ retryFailed: true })).result, w.asked()]).toEqual([
-      ['a', 'b'],
-      ['a', 'a', 'b'],
-    ])
-    await store.close()
-  })
+  test.each([
+    ['makes other calls', "['a', 'b']", ['a', 'b'], ['a', 'a', 'b']],
+    ['makes fewer calls', "[]); return kept; (['a']", [], ['a', 'a']],
+  ])(
+    'names a script that %s than its journal has, and an order takes up what it did',
+    async (_, items, result, asked) => {
+      const w = await stage()
+      const script =
+        "const kept = await pipeline(Array(2).fill('a'), (x) => agent(x)); await pause('user', 'Now.'); return kept"
+      await w.flow(script)
+      // As if an upgrade had changed what the script means.
+      const store = await openSqliteStore(w.home)
+      const events = async (...query) =>
+        JSON.parse(JSON.stringify(await store.events(...query)).replace("Array(2).fill('a')", items))
+      const upgraded = w.open({ store: { ...store, events } })
+      const resume = async (options) => (await upgraded.resume('r', options)).result
+      expect((await resume()).reason.message).toMatch(/did not repeat the calls in its journal/)
+      expect([(await resume({ retryFailed: true })).result, w.asked()]).toEqual([result, asked])
+      await store.close()
+    },
+  )
 
   test('sees the budget that the first attempt saw', async () => {
     const w = await stage(() => ({ text: 'ok', usage: { inputTokens: 90, outputTokens: 10 } }))
@@ -73,7 +74,7 @@ describe('a resume', () => {
 })
 
 describe('--retry-failed', () => {
-  test('costs one file of a migration, and runs the tests after it again', async () => {
+  sandboxTest('costs one file of a migration, and runs the tests after it again', async () => {
     const w = await unreliable()
     w.failing.add('write f3 x')
     const script = `await pipeline([1, 2, 3, 4, 5], (n) => agent('write f' + n + ' x'), (done, n) => done && agent('review ' + n))
@@ -88,6 +89,14 @@ describe('--retry-failed', () => {
     expect([w.asked(), await w.said()]).toEqual([['write f3 x', 'review 3'], ['Reused 8 saved calls, and ran 3.']])
     await w.resume('r', { retryFailed: true })
     expect((await w.said()).at(-1)).toBe('Reused 11 saved calls, and ran 0.')
+  })
+
+  test('needs no room under the cap for the attempt that it replaces', async () => {
+    const w = await unreliable()
+    w.failing.add('a')
+    await w.flow("return agent('a')", { maxAgents: 1 })
+    w.failing.clear()
+    expect((await w.resume('r', { retryFailed: true })).result).toBe('a')
   })
 
   test('takes three identical prompts for three calls', async () => {
@@ -147,7 +156,7 @@ describe('--retry-failed', () => {
 })
 
 describe('--script', () => {
-  test('never redoes work, and refreshes what was seen before a fresh change', async () => {
+  sandboxTest('never redoes work, and refreshes what was seen before a fresh change', async () => {
     const w = await stage()
     const script = (look, fix) => inTurn(look, 'run cat README.md', `write out ${fix}`, 'write log x', 'run cat out')
     await w.flow(script('look', 1))
@@ -212,7 +221,7 @@ describe('--script', () => {
     expect(w.asked()).toEqual(['a', 'b'])
   })
 
-  test('carries on with an agent that was half done, and stops one that it dropped', async () => {
+  sandboxTest('carries on with an agent that was half done, and stops one that it dropped', async () => {
     let held = true
     const w = await stage((q) => (q.step && (held || q.prompt.includes('dropped')) ? hang() : obey(q)))
     const handle = await w.begin("await pipeline(['kept', 'dropped'], (name) => agent('run echo ' + name + ' >> log'))")
@@ -224,6 +233,49 @@ describe('--script', () => {
     await w.edit(inTurn('run echo kept >> log'))
     expect(w.asked()).toEqual([])
     expect(await w.children()).toMatchObject([{ status: 'completed' }, { status: 'cancelled', replaced: true }])
+  })
+
+  sandboxTest('carries on with an agent that it reaches late, which spends nothing until then', async () => {
+    let held = true
+    const w = await stage((q) => (q.step && held ? hang() : obey(q)))
+    const handle = await w.begin(inTurn('run echo once >> log'))
+    await until(() => w.model.requests.length === 2)
+    await handle.pause()
+    await handle.result
+    held = false
+    w.asked()
+    await w.edit(`${inTurn('first')}; await pause('user', 'Now.'); ${inTurn('run echo once >> log')}`)
+    expect([(await w.children())[0].status, w.asked()]).toEqual(['paused', ['first']])
+    expect((await w.resume('r')).agents).toEqual({ total: 2, completed: 2, failed: 0 })
+    expect([w.read('log'), w.asked()]).toEqual(['once\n', []])
+  })
+
+  sandboxTest('carries on with an agent that was cancelled because the script threw', async () => {
+    let held = true
+    const w = await stage(async (q) => {
+      if (q.prompt === 'quick') return until(() => w.model.requests.length === 3).then(() => 'ok')
+      if (q.latest.includes('Carry on')) return submit({ resumed: true })
+      return q.step && held ? hang() : obey(q)
+    })
+    const script = (
+      then,
+    ) => `const slow = agent('run echo once >> log', { schema: { type: 'object', required: ['resumed'] } })
+      await agent('quick'); ${then}; return slow`
+    expect((await w.flow(script('oops()'))).status).toBe('failed')
+    held = false
+    expect(await w.edit(script(''))).toMatchObject({ result: { resumed: true }, agents: { total: 2, completed: 2 } })
+    expect([(await w.edit(script(''))).result, w.read('log')]).toEqual([{ resumed: true }, 'once\n'])
+  })
+
+  test('delivers a saved answer that one fresh result leads to before the next fresh one', async () => {
+    const w = await stage()
+    await w.flow(inTurn('saved'))
+    await w.edit(`const order = []
+      const note = (result) => order.push(result)
+      await Promise.all([ask('A?').then(() => agent('saved')).then(note), ask('B?').then(note)])
+      return order`)
+    for (const answer of ['a', 'b']) await w.baton.answer('r', answer)
+    expect((await w.resume('r')).result).toEqual(['saved', 'b'])
   })
 
   test('makes room under the cap for the calls that it changed', async () => {

@@ -14,16 +14,18 @@ export interface Call<R extends Request = Request> {
   lastChange: number
 }
 
-/** The rule for all that an earlier pass did: work is never redone, and observations are refreshed. */
-export function stillHolds(
-  earlier: Result & { seq: number },
-  { request, lastChange }: Call,
-  journal: Journal,
-): boolean {
+/** What an earlier pass did for a call, as of the moment `seq`. */
+export type Earlier = Result & { seq: number }
+
+/**
+ * The rule for all that an earlier pass did: work is never redone, and observations are refreshed. A call that may be
+ * either is taken for an observation, since a stale "the tests pass" does more harm than a call that is paid for twice.
+ */
+export function stillHolds(earlier: Earlier, { request, lastChange }: Call, journal: Journal): boolean {
   if (earlier.failed && (journal.pass.retryFailed || earlier.timeoutMs !== timeoutOf(request))) return false
   if ('options' in request && request.options.cache === false) return false
-  if (request.op === 'pause' || request.op === 'workflow') return true
-  const isWork = earlier.changed !== undefined && !(request.op === 'sh' && request.options.idempotent)
+  if (request.op === 'pause' || request.op === 'workflow' || request.op === 'limit') return true
+  const isWork = earlier.changed && !earlier.unsure && !(request.op === 'sh' && request.options.idempotent)
   if (isWork) return true
   // The script threw with the files as this command saw them, so a person may have mended what it complained of.
   const complained = request.op === 'sh' && Boolean((earlier.value as { exitCode?: number } | undefined)?.exitCode)
@@ -32,14 +34,14 @@ export function stillHolds(
 }
 
 /**
- * Gives each call its id. Identical requests take their saved answers in order, except that one which comes after a
- * change passes over the answers from before it if there is one from after. Otherwise a pass that skips one run of the
- * tests would give each later run the result of the one before.
+ * Gives each call its id. Identical requests take their saved answers in order, with one exception: a call that follows
+ * a change to the workspace skips the answers from before that change, if there is one from after it. Otherwise, once an
+ * edit had dropped one run of the tests, each later run would get the result of the run before it.
  */
 export class Ids {
   readonly #saved: Journal['saved']
   readonly #taken = new Set<string>()
-  /** By digest, where each of the two searches stopped. Neither can later want what it has passed. */
+  /** By digest, the first id that is free, and the first that is also no older than the last change. Both only advance. */
   readonly #cursors = new Map<string, { free: number; current: number }>()
 
   constructor({ saved }: Journal) {
@@ -76,7 +78,7 @@ export class Reuse {
     this.#cursor = Math.min(this.#cursor, rank)
   }
 
-  /** The first claim and those that follow it with no gap. The script may yet ask for what lies in a gap. */
+  /** The first claim and those that follow it with no gap, since the script may yet ask for the answer in a gap. */
   next(): { call: Call; answer: Answer }[] {
     const run = []
     while (this.#claims.size && !this.#claims.has(this.#cursor)) this.#cursor++

@@ -1,4 +1,4 @@
-import type { Json, JsonSchema } from '../kernel/values.ts'
+import { isJsonObject, type Json, type JsonSchema } from '../kernel/values.ts'
 
 /** Past this depth only what is required is made, so that a schema that refers to itself still has an end. */
 const SHALLOW = 4
@@ -11,8 +11,7 @@ const FORMATS: Record<string, string> = {
   uuid: '00000000-0000-4000-8000-000000000000',
 }
 
-const asSchema = (value: Json | undefined): JsonSchema =>
-  typeof value === 'object' && value !== null && !Array.isArray(value) ? value : {}
+const asSchema = (value: Json | undefined): JsonSchema => (isJsonObject(value) ? value : {})
 const asList = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : [])
 const asNumber = (value: Json | undefined, otherwise: number) => (typeof value === 'number' ? value : otherwise)
 

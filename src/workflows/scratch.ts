@@ -42,18 +42,19 @@ export class Scratch {
 
     const file = path.join(this.#folder(), name)
     mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 })
-    // Never through a link that stands in the file's place.
+    // Removed first, so that a link in the file's place is never followed.
     rmSync(file, { force: true })
     writeFileSync(file, text, { flag: 'wx' })
     this.#names.set(given ?? file, name)
     return file
   }
 
-  /** A request that names a note asks about the note's text, wherever its file is. */
+  /** The request with each note's path replaced by a digest of its text, which is what the request is about. */
   withContents<T>(request: T): T {
     return this.#replacePaths(request, (name) => `${name}#${this.#notes.get(name)?.digest}`)
   }
 
+  /** The request with each note's path as it is on this machine. */
   withPathsHere<T>(request: T): T {
     return this.#replacePaths(request, (name) => path.join(this.#folder?.() ?? '', name))
   }

@@ -2,22 +2,20 @@
 import { rmSync } from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { needsSandbox } from '../../test/workspace.ts'
+import { sandboxTest } from '../../test/workspace.ts'
 import { until } from '../../test/world.ts'
 import { openSqliteStore } from '../store/sqlite.ts'
 import { hang, toolCall } from '../testing/index.ts'
 import { obey, stage } from './setup.cases.ts'
 
-needsSandbox()
-
-test('of identical calls, each keeps its own answer when an edit drops an earlier one', async () => {
+sandboxTest('of identical calls, each keeps its own answer when an edit drops an earlier one', async () => {
   const w = await stage(obey, { out: 'before' })
   const fixed = "await agent('write out after'); return (await sh('cat out')).stdout"
   await w.flow(`await sh('cat out'); ${fixed}`)
   expect([(await w.edit(fixed)).result, await w.said()]).toEqual(['after', ['Reused 2 saved calls, and ran 0.']])
 })
 
-test('a command that ran while a neighbour wrote a file is still an observation', async () => {
+sandboxTest('a command that ran while a neighbour wrote a file is still an observation', async () => {
   const w = await stage(
     async (q) => {
       if (q.prompt.startsWith('write other')) await until(() => w.read('.cache/begun') !== undefined)
@@ -32,7 +30,7 @@ test('a command that ran while a neighbour wrote a file is still an observation'
   expect((await w.edit(script('new'))).result).toBe('new')
 })
 
-test('an idempotent command is refreshed even though it changes files', async () => {
+sandboxTest('an idempotent command is refreshed even though it changes files', async () => {
   const w = await stage()
   const script = (text) => `await agent('write out ${text}'); await sh('cp out built', { idempotent: true })`
   await w.flow(script('old'))
@@ -40,7 +38,7 @@ test('an idempotent command is refreshed even though it changes files', async ()
   expect(w.read('built')).toBe('new')
 })
 
-test('--retry-failed runs the command again that the script gave up on, and no earlier one', async () => {
+sandboxTest('--retry-failed runs the command again that the script gave up on, and no earlier one', async () => {
   const w = await stage()
   await w.flow(`const { exitCode } = await sh('test -e key'); await agent('write out ' + exitCode)
     if ((await sh('cat key')).exitCode) throw new Error('No key.')`)

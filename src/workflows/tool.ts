@@ -23,7 +23,7 @@ export const workflowTool = (services: Services): Tool =>
     description: DESCRIPTION,
     input,
     effect: 'delegate',
-    // A model is offered one protocol for long work at a time, and a script can start Ralph or a goal.
+    // Not under a goal: a script could start Ralph or another goal, and a model follows only one such loop at a time.
     offered: ({ id, run }) => !run.tree.ancestors(id).some(({ kind }) => kind === 'goal'),
     async run(given, context) {
       const { task, key } = context

@@ -31,7 +31,7 @@ function* blankExports(code: string, { body }: Program, refuse: Refuse): Iterabl
 
 /**
  * QuickJS records no position for destructuring, so `const { files } = null` would be blamed on an earlier line.
- * An empty expression before it gives it one.
+ * A `0;` before such a statement has a position on the same line.
  */
 function* markPatterns(program: Program): Iterable<Edit> {
   const unpacks = (node: AnyNode | null) =>

@@ -79,7 +79,7 @@ async function* shelved({ home, cwd, limits }: Shelves): AsyncGenerator<SavedWor
   }
 }
 
-/** Those that a name reaches, and every file that cannot be loaded. */
+/** The workflows that no nearer one hides, and every file that cannot be loaded. */
 export async function savedWorkflows(shelves: Shelves): Promise<SavedWorkflow[]> {
   const listed: SavedWorkflow[] = []
   const taken = new Set<string>()
@@ -90,7 +90,7 @@ export async function savedWorkflows(shelves: Shelves): Promise<SavedWorkflow[]>
   return listed
 }
 
-/** It answers to the name in its `meta` and to that of its file. */
+/** A workflow is found by the name in its `meta` or by that of its file. */
 async function findSaved(shelves: Shelves, name: string): Promise<Script> {
   const known = new Set<string>()
   for await (const each of shelved(shelves)) {

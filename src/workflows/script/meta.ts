@@ -1,5 +1,5 @@
 import type { AnyNode, Expression, Node } from 'acorn'
-import type { Json } from '../../kernel/values.ts'
+import { isJsonObject, type Json } from '../../kernel/values.ts'
 import type { Meta } from './types.ts'
 
 /** Far below what would overflow the stack. */
@@ -11,21 +11,18 @@ export type Refuse = (node: Node, message: string) => never
 /** `meta` is read from the syntax tree and never evaluated, so listing workflows runs none of their code. */
 export function readMeta(node: Expression, refuse: Refuse): Meta {
   const meta = literal(node, refuse)
-  if (!isObject(meta)) return refuse(node, '`meta` must be an object, such as { name: "audit" }.')
+  if (!isJsonObject(meta)) return refuse(node, '`meta` must be an object, such as { name: "audit" }.')
   const text = (key: string) => {
     const value = meta[key] ?? undefined
     return value === undefined || typeof value === 'string' ? value : refuse(node, `\`meta.${key}\` must be text.`)
   }
   const name = text('name')?.trim() || refuse(node, '`meta` needs a `name`.')
   const phases = meta.phases ?? []
-  const titles = [phases].flat().map((phase) => (isObject(phase) ? (phase.title ?? phase.name) : phase))
+  const titles = [phases].flat().map((phase) => (isJsonObject(phase) ? (phase.title ?? phase.name) : phase))
   if (!Array.isArray(phases) || !titles.every((title) => typeof title === 'string'))
     return refuse(node, '`meta.phases` must be a list such as [{ title: "Scan" }, { title: "Fix" }].')
   return { name, description: text('description'), whenToUse: text('whenToUse'), phases: titles }
 }
-
-const isObject = (value: Json): value is Record<string, Json> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
 
 function literal(given: Node, refuse: Refuse, depth = 0): Json {
   if (depth > DEEPEST) refuse(given, `\`meta\` may be nested ${DEEPEST} deep at most.`)
@@ -43,7 +40,7 @@ function literal(given: Node, refuse: Refuse, depth = 0): Json {
       return node.operator === '-' && typeof number === 'number' ? -number : computed(node)
     }
     case 'BinaryExpression': {
-      // How a long description is split over lines.
+      // Authors split a long description over lines with `+`.
       const pieces: Json[] = []
       let rest: AnyNode = node
       for (; rest.type === 'BinaryExpression' && rest.operator === '+'; rest = rest.left) pieces.push(of(rest.right))

@@ -1,4 +1,4 @@
-// Apart from the code that makes them, so that the package's public types do not reach the parser's.
+// These are apart from the compiler, so that the package's public types do not import the parser's.
 import type { Code } from '../vm/protocol.ts'
 
 export type Meta = { name: string; description?: string; whenToUse?: string; phases: string[] }

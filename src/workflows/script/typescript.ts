@@ -1,5 +1,5 @@
 import { transform } from 'sucrase'
 
-/** Every line stays where it was. */
+/** Strips the types, and leaves every line where it was so that errors name the right one. */
 export const withoutTypes = (source: string): string =>
   transform(source, { transforms: ['typescript'], disableESTransforms: true }).code

@@ -61,6 +61,38 @@ export type Act =
   | { type: 'return'; value?: Json }
   | Failure
 
+/** A compiled script: given its globals, it is an async function. */
+export type ScriptBody = (globals: object) => () => Promise<unknown>
+
+/** All that the code in the sandbox can ask of its thread. */
+export interface Host {
+  /** The `Launch`, in JSON. */
+  launch(): string
+  act(json: string): void
+  /** QuickJS is slow at JSON, so the thread puts calls together, and takes the prompt of an agent as plain text. */
+  call(requestJson: string, stack: string, phase: string): void
+  callAgent(prompt: string, optionsJson: string, stack: string, phase: string): void
+  /** As it was at the last delivery, in JSON. */
+  budget(): string
+  evaluate(code: string, file: string): ScriptBody
+  locate(message: string, stack: string): string
+  /** Takes the name and arguments of one of `URL_OPERATIONS`, and gives its result, all in JSON. */
+  url(json: string): string
+}
+
+/** What the thread tells the code in the sandbox. */
+export interface Guest {
+  start(): void
+  /** These three deliver a call's result. */
+  resolve(call: number, text: string): void
+  resolveJson(call: number, json: string): void
+  reject(call: number, message: string): void
+  /** A promise was rejected with no handler, or has since got one. */
+  trackRejection(promise: object, error: unknown, handled: boolean): void
+  /** The script has run until it waits. */
+  idle(): void
+}
+
 /** The name that Baton's own code has in a script's stack traces. */
 export const OWN_FILE = '<baton>'
 
@@ -75,6 +107,13 @@ export const spinning = ({ scriptSpinMs }: Limits, stack?: string): Failure => (
   type: 'fail',
   code: 'limit',
   message: `The script ran for ${scriptSpinMs / 1000} s without waiting for a call (limits.scriptSpinMs). Look for an endless loop, or give heavy work to sh().`,
+  stack,
+})
+
+export const hoarding = ({ scriptMemoryBytes }: Limits, stack?: string): Failure => ({
+  type: 'fail',
+  code: 'limit',
+  message: `The script needed more than ${scriptMemoryBytes / 2 ** 20} MB of memory (limits.scriptMemoryBytes). Keep large data in files.`,
   stack,
 })
 

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { LIMITS } from '../../kernel/limits.ts'
 import { errorOf } from '../failure.ts'
 import { openSandbox } from './thread.ts'
@@ -70,7 +70,7 @@ test.each([
 
 test.each([
   ['keeps', 'const all = []\nfor (;;) try { all.push(new Uint8Array(1e6)) } catch {}'],
-  ['hands over', "const text = 'x'.repeat(1e5)\nfor (;;) agent(text)"],
+  ['hands over', "const text = 'x'.repeat(1e5)\nfor (let i = 0; i < 100; i++) agent(text)"],
 ])('a script that %s too much is ended', async (_, code) => {
   expect(await run(code, { scriptMemoryBytes: 2 ** 23, scriptSpinMs: 30_000 })).toMatch(/more than 8 MB of memory/)
 })
@@ -84,6 +84,15 @@ test('only JSON leaves a script, and nothing is lost without a word', async () =
   expect(await run("return { text: agent('x') }")).toMatch(/result must be JSON.*`await` missing/)
   expect(await run('const loop = {}; loop.loop = loop; return loop')).toMatch(/result must be JSON/)
   expect(await run("try { await agent('x', { schema: 1n }) } catch {}")).toMatch(/arguments of agent\(\) must be JSON/)
+})
+
+test('a prompt and a text result cross the boundary unchanged', async () => {
+  const text = '"\\ \ud800 \0 😀\n'
+  const script = { name: 'flow', file: 'flow.js', code: 'return agent(args)' }
+  const sandbox = openSandbox({ script, args: text, budget, limits: LIMITS })
+  onTestFinished(sandbox.close)
+  expect(await sandbox.step([])).toMatchObject([{ request: { op: 'agent', prompt: text } }])
+  expect(await sandbox.step([{ call: 0, value: text, budget }])).toEqual([{ type: 'return', value: text }])
 })
 
 test('a script may use the globals’ names for its own variables', async () => {

@@ -4,7 +4,7 @@ import { packageFile } from '../../kernel/package.ts'
 import { type Act, type Delivery, type Launch, spinning } from './protocol.ts'
 
 const WATCH_MS = 250
-/** How long after its limit a script is given to stop by itself, which tells on which line it was. */
+/** How long past its limit the engine has to stop a script itself, since only the engine can name the line. */
 const GRACE_MS = 1000
 
 /** A script that is being executed. */
@@ -24,7 +24,13 @@ let spare: Thread | undefined
 
 function startThread(): Thread {
   const turns = new Int32Array(new SharedArrayBuffer(4))
-  const worker = new Worker(packageFile('dist/script-worker.js'), { workerData: turns, env: {}, execArgv: [] })
+  const worker = new Worker(packageFile('dist/script-worker.cjs'), {
+    workerData: turns,
+    env: {},
+    execArgv: [],
+    // The thread's own objects are few and short-lived. The script's are in the interpreter's memory.
+    resourceLimits: { maxYoungGenerationSizeMb: 1 },
+  })
   worker.unref()
   return { worker, turns, lost: new Promise((resolve) => worker.on('error', resolve)) }
 }
@@ -39,6 +45,11 @@ export function openSandbox(launch: Launch): Sandbox {
   spare = undefined
   let launched = false
   let stepping: { resolve(acts: Act[]): void; reject(error: unknown): void } | undefined
+  let failure: BatonError | undefined
+  void lost.then((cause) => {
+    failure = new BatonError('unavailable', `The thread that runs the script failed: ${messageOf(cause)}`, { cause })
+    stepping?.reject(failure)
+  })
 
   function finish(acts: Act[]): void {
     stepping?.resolve(acts)
@@ -58,8 +69,8 @@ export function openSandbox(launch: Launch): Sandbox {
   worker.on('message', (json: string) => finish(JSON.parse(json)))
   return {
     step(deliveries) {
+      if (failure) return Promise.reject(failure)
       worker.postMessage(JSON.stringify({ launch: launched ? undefined : launch, deliveries }))
-      if (!launched) void lost.then((cause) => stepping?.reject(broken(cause)))
       launched = true
       stuckMs = 0
       return new Promise((resolve, reject) => {
@@ -72,6 +83,3 @@ export function openSandbox(launch: Launch): Sandbox {
     },
   }
 }
-
-const broken = (cause: unknown) =>
-  new BatonError('unavailable', `The thread that runs the script failed: ${messageOf(cause)}`, { cause })

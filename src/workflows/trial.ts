@@ -1,0 +1,47 @@
+// A command that ran beside others may or may not have been what changed the files. Trying it on a copy settles that.
+import type { Services } from '../agent/services.ts'
+import { BatonError } from '../kernel/errors.ts'
+import type { Run } from '../kernel/run.ts'
+import { inherit } from '../kernel/scope.ts'
+import type { Task } from '../kernel/task.ts'
+import { openGit } from '../workspace/git/index.ts'
+import { queue } from '../workspace/git/locks.ts'
+
+/** A run makes one copy at a time, since a workspace can be large. */
+const queues = new WeakMap<Run, ReturnType<typeof queue>>()
+
+/** Whether a command changes a throwaway copy of the task's folder. False if that cannot be tried, without a sandbox or git. */
+export async function changesACopy(
+  services: Services,
+  task: Task,
+  command: string,
+  timeoutMs: number,
+): Promise<boolean> {
+  const { workspace } = services
+  const confined = inherit(task.scope, { sandbox: 'workspace-write' })
+  const place = workspace.at(confined)
+  if (await place.needsApproval()) return false
+
+  async function tryIt(): Promise<boolean> {
+    task.attempt.check()
+    const git = await openGit(services)
+    const tree = `${task.id}-trial`
+    try {
+      await git.makeCopy(tree, await git.snapshot(place.root), place.root)
+      const copy = workspace.at({ ...confined, tree })
+      const before = await git.snapshot(copy.root)
+      await copy.exec(command, { signal: task.signal, timeoutMs })
+      return (await git.snapshot(copy.root)) !== before
+    } finally {
+      await git.removeCopy(tree)
+    }
+  }
+
+  const inTurn = queues.get(task.run) ?? queue()
+  queues.set(task.run, inTurn)
+  task.show('trying it on a copy of the files')
+  return inTurn(tryIt).catch((error) => {
+    if (error instanceof BatonError && error.code === 'unavailable') return false
+    throw error
+  })
+}
