@@ -1,4 +1,4 @@
-// The same work in each provider's protocol. A model that has a price also loads the catalogue of prices.
+// The same work in each provider's protocol.
 import { inTurn } from '../harness/measure.mjs'
 import { heading, table, time } from '../harness/report.mjs'
 import { stepping } from '../harness/scripts.mjs'

@@ -22,6 +22,7 @@ const BLOCK = 16
 /** The SDK passes headers on to `fetch`, so one can name the call that a request belongs to. It is never sent. */
 const TICKET = 'x-baton-history'
 
+/** `create` makes the SDK's model, which must send with the `fetch` that it is given. */
 export function reusingHistory(
   { list, systemApart }: Layout,
   fetch: Fetch,
@@ -92,7 +93,7 @@ export function reusingHistory(
   return async (call, onPart) => readAll((await start(call)).stream.getReader(), onPart)
 }
 
-/** A block ends just before a reply. The last two steps are in none, since their cache markers still move. */
+/** A block ends just before a reply. The last two steps are in no block, since their cache markers still move. */
 function* blockEnds(prompt: Prompt): Iterable<number> {
   const lastReply = prompt.findLastIndex(({ role }) => role === 'assistant')
   for (let end = BLOCK; end < lastReply; end++) {
