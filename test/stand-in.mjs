@@ -38,10 +38,8 @@ async function behave(prompt, voice, more = {}) {
   if (word === 'print') process.stdout.write(readFileSync(detail))
   if (word === 'say') return decodeURIComponent(detail)
   if (word === 'variable') return `It is ${process.env[detail]}.`
-  if (word === 'stubborn') {
-    process.on('SIGTERM', () => {})
-    spawn('sh', ['-c', `trap '' TERM; ${detail}`], { detached: true, stdio: 'inherit' })
-  }
+  if (word === 'stubborn' || word === 'linger') process.on('SIGTERM', () => {})
+  if (word === 'stubborn') spawn('sh', ['-c', `trap '' TERM; ${detail}`], { detached: true, stdio: 'inherit' })
   if (word === 'linger') void forEver()
   if (word === 'hang' || word === 'stubborn') await forEver()
   return (await voice[word]?.(detail)) ?? 'Done.'

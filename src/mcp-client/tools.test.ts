@@ -44,6 +44,7 @@ async function listeningWithSse({ mute = false } = {}) {
     if (mute) return
     const send = async (message) => void response.write(`data: ${JSON.stringify(message)}\n\n`)
     const session = { start: async () => {}, send, close: async () => void response.end() }
+    response.on('close', () => (session.closed = true))
     await sampleServer(session.close).connect(session)
     response.write(`event: endpoint\ndata: /${sessions.push(session) - 1}\n\n`)
   })
@@ -85,6 +86,20 @@ test("a run's agents share one connection, which is closed with the run", async 
   w.config({ mcpServers: { db: sample(w) } })
   expect((await w.run('Go.')).result.match(/changed/g)).toHaveLength(2)
   expect([starts(w).length, running(w)]).toEqual([1, []])
+})
+
+test('a connection over the network is closed with the run too', async () => {
+  const w = await world(calling(call('files_change')))
+  const { sessions, config } = await listeningWithSse()
+  w.config({ mcpServers: { db: config } })
+  expect((await w.run('Go.')).result).toBe('["changed"]')
+  await until(() => sessions[0].closed)
+})
+
+test('two tools whose names differ only in a character that providers refuse are both offered', async () => {
+  const w = await world(({ tools }) => tools.filter((name) => name.includes('__look')).join())
+  w.config({ mcpServers: { 'my db': sample(w), 'my.db': sample(w) } })
+  expect((await w.run('Go.')).result).toMatch(/^mcp__my_db__look,mcp__my_db__look_[\da-f]{8}$/)
 })
 
 test('a server does not outlive a Baton that is killed', async () => {

@@ -22,6 +22,14 @@ describe.each(['claude-code', 'codex'])('%s', (agent) => {
     expect(output).not.toContain('SQLite')
   })
 
+  vendorTest("is offered Baton's way to delegate, and not its own", async () => {
+    const w = await vendorWorld(() => 'Done.')
+    await w.run('Go.', { agent })
+    const request = String(w.model.requests.at(-1).raw)
+    expect(request).toMatch(/"name":"\w*subagent"/)
+    expect(request.match(/"name":"(Agent|Task|spawn_agent)"/)).toBeNull()
+  })
+
   vendorTest("cannot read a vendor's login that a variable has moved", async () => {
     const w = await vendorWorld(() => {})
     fs.renameSync(`${w.env.HOME}/.codex`, `${w.root}/codex`)
@@ -55,6 +63,20 @@ describe.each(['claude-code', 'codex'])('%s', (agent) => {
     expect(await outputOf(w, agent, probe, { cwd: `${w.repo}/app [1]` })).not.toContain('hidden-word')
     expect([w.read('app [1]/made'), w.read('app [1]/.baton/made')]).toEqual(['', undefined])
   })
+})
+
+vendorTest('Claude Code cannot take a command out of its sandbox', async () => {
+  const call = toolCall('Bash', { command: 'touch made ../outside', dangerouslyDisableSandbox: true })
+  const w = await vendorWorld(({ step }) => (step ? 'Done.' : call))
+  await w.run('Go.', { agent: 'claude-code' })
+  expect([w.read('made'), w.read('../outside')]).toEqual(['', undefined])
+})
+
+vendorTest("Codex keeps in its sandbox a command that the user's rules allow", async () => {
+  const w = await vendorWorld(({ step }) => (step ? 'Done.' : SHELLS.codex('touch made ../outside')))
+  w.write(`${w.env.HOME}/.codex/rules/default.rules`, 'prefix_rule(pattern=["touch"], decision="allow")\n')
+  await w.run('Go.', { agent: 'codex' })
+  expect([w.read('made'), w.read('../outside')]).toEqual(['', undefined])
 })
 
 vendorTest('Claude Code reads nothing of other runs, nor a config that appears while it works', async () => {

@@ -57,10 +57,13 @@ describe.each([
     expect(w.starts().filter(({ pid }) => isAlive(pid))).toEqual([])
   })
 
-  test('one that answers and does not exit is ended', async () => {
+  test('one that answers and does not exit is ended before its task is', async () => {
     const w = await standInWorld()
-    expect((await w.run('{linger}', { agent })).result).toBe('Done.')
-    expect(isAlive(w.starts()[0].pid)).toBe(false)
+    const handle = await w.baton.run('{linger}', { agent })
+    const aliveAtEnding = []
+    handle.subscribe(({ type }) => type === 'ended' && aliveAtEnding.push(isAlive(w.starts()[0].pid)))
+    expect((await handle.result).result).toBe('Done.')
+    expect(aliveAtEnding).toEqual([false])
   })
 
   test('cancelling ends it and its commands, though they ignore SIGTERM', async () => {

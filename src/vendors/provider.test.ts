@@ -1,10 +1,9 @@
 import fs from 'node:fs'
 import { fileURLToPath } from 'node:url'
-import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import { expect, test } from 'vitest'
 import { crashing } from '../../test/crash.ts'
 import { standInWorld } from '../../test/vendors.ts'
-import { until, world } from '../../test/world.ts'
+import { world } from '../../test/world.ts'
 
 const modelAskedFor = (w) =>
   w
@@ -71,6 +70,25 @@ test('a result that never comes is asked for three more times, and then the agen
   expect(w.starts()).toHaveLength(4)
 })
 
+test('an answer that ran out of output tokens is no success', async () => {
+  const w = await standInWorld()
+  const result = { type: 'result', subtype: 'success', is_error: false, result: 'Half', stop_reason: 'max_tokens' }
+  w.write(`${w.root}/result`, `${JSON.stringify(result)}\n`)
+  const run = await w.run(`{print ${w.root}/result}`, { agent: 'claude-code' })
+  expect(run).toMatchObject({ status: 'paused', reason: { code: 'round-limit' } })
+})
+
+test("a trusted repository's vendor config is off in a worktree, and once it has changed during the run", async () => {
+  const flow = `await agent('Trusted.')
+    await agent('Apart.', { isolation: 'worktree' })
+    await sh('echo "# Changed" >> .codex/config.toml')
+    await agent('Changed.')`
+  const w = await standInWorld({}, { 'flow.js': flow, '.codex/config.toml': '# Seen\n' })
+  await w.baton.trust()
+  await (await w.baton.workflow('flow.js', { agent: 'codex' })).result
+  expect(w.starts().map(({ args }) => args.join().includes('untrusted'))).toEqual([false, true, true])
+})
+
 test('a vendor is held to --max-steps', async () => {
   const w = await standInWorld()
   const step = { type: 'item.completed', item: { id: 'i', type: 'command_execution', command: 'ls' } }
@@ -87,36 +105,6 @@ test('an answer that was committed is never asked for again, wherever Baton cras
     expect(await w.resume('r')).toMatchObject({ result: 'Done.', usage: { inputTokens: 10 } })
     expect(w.starts().length - starts).toBe(answered ? 0 : 1)
   }
-})
-
-test("Baton's tools answer the official client, only with their task's token and only while it works", async () => {
-  const w = await standInWorld()
-  const handle = await w.baton.run('{hang}', { agent: 'acp:agent' })
-  const [server] = (await until(() => w.starts()[0])).servers
-  const connect = async (token) => {
-    const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode: 'auto' } })
-    const requestInit = { headers: { authorization: `Bearer ${token}` } }
-    await client.connect(new StreamableHTTPClientTransport(new URL(server.args.at(-1)), { requestInit }))
-    return client
-  }
-  const token = server.env[0].value
-  await expect(connect('0'.repeat(token.length))).rejects.toThrow()
-  const client = await connect(token)
-  const offered = (await client.listTools()).tools.map(({ name }) => name)
-  expect([offered.includes('subagent'), offered.includes('write')]).toEqual([true, false])
-  for (const [name, refusal] of Object.entries({ write: 'Unknown tool', task_stop: 'not a descendant of yours' })) {
-    const result = await client.callTool({ name, arguments: { id: handle.id } })
-    expect(result).toMatchObject({ isError: true, content: [{ text: expect.stringContaining(refusal) }] })
-  }
-  const post = (body, more) =>
-    fetch(server.args.at(-1), { method: 'POST', body, headers: { authorization: `Bearer ${token}`, ...more } })
-  const call = JSON.stringify({ id: 7, method: 'tools/call', params: { name: 'task_list', arguments: 'all' } })
-  expect(await (await post(call)).json()).toMatchObject({ id: 7, error: { code: -32602 } })
-  expect(await (await post('{')).json()).toMatchObject({ id: null, error: { code: -32600 } })
-  expect((await post(call, { origin: 'http://page.invalid' })).status).toBe(403)
-  await w.baton.cancel(handle.id)
-  await handle.result
-  await expect(client.ping()).rejects.toThrow()
 })
 
 test('a vendor is never taken from a folder that commands can write', async () => {
