@@ -120,7 +120,7 @@ export class OwnedWorktree {
       const hasWork = fact.result !== undefined && fact.result !== fact.base
       const { setup } = this.#services.settings
       if (setup) this.#task.show('setting up its worktree')
-      await runSetup(this.#services, this.#name, signal)
+      await runSetup(this.#services, { ...fact, tree: this.#name }, signal)
       // What the setup changed, such as a lock file, is not the agent's work.
       if (setup && !hasWork) fact = { base: await commitWorktree(git, this.#name, fact.base, 'Setup') }
       // A new base needs a ref, and so does applied work whose ref `baton gc` has removed.

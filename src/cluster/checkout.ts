@@ -10,7 +10,7 @@ import type { Departure } from '../kernel/settings.ts'
 import type { Task } from '../kernel/task.ts'
 import type { PostgresStore } from '../store/postgres.ts'
 import type { Assignment } from '../store/postgres-lease.ts'
-import { checkOut, removeAll } from '../workspace/git/checkout.ts'
+import { removeAll } from '../workspace/git/checkout.ts'
 import { commitOf, headOf, setRef } from '../workspace/git/history.ts'
 import { type Git, openGit } from '../workspace/git/index.ts'
 import { queue } from '../workspace/git/locks.ts'
@@ -70,26 +70,10 @@ export class Checkout {
     return this.#opening
   }
 
-  /**
-   * Runs `--setup` on the files that the run began with, and then puts the last checkpoint's back. On work that is half
-   * done, a setup could fail or overwrite an edit.
-   */
+  /** Runs `--setup`. No checkpoint is taken meanwhile, since the setup puts the run's work aside. */
   async setUp(services: Services, signal: AbortSignal): Promise<void> {
-    if (!services.settings.setup) return
-    const git = await this.open(services)
-    const { base } = this.#departure.refs
-    const checkpoint = this.#arrivedWith ?? base
-    if (checkpoint === base) return runSetup(services, undefined, signal)
-    await this.#inTurn(async () => {
-      try {
-        await checkOut(git.folder(), base)
-        await runSetup(services, undefined, signal)
-      } finally {
-        // The snapshot puts the setup's new files in the index, and the checkout then removes those that do not belong.
-        await git.snapshot()
-        await checkOut(git.folder(), checkpoint)
-      }
-    })
+    await this.open(services)
+    await this.#inTurn(() => runSetup(services, { base: this.#departure.refs.base, result: this.#arrivedWith }, signal))
   }
 
   /** Saves what work has changed before its result can be logged, also if it failed or was cut short. */

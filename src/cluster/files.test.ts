@@ -109,6 +109,16 @@ sandboxTest('worktrees travel too: one in the middle of its work, and one that i
   expect(w.read('apart')).toBe('b\n')
 })
 
+sandboxTest('the setup of a worktree that is made again undoes no work either', async () => {
+  const w = await clusterWorld(server, playing([bash('echo edited > config'), bash('cat config log')], 1))
+  const script = "return agent('Go.', { isolation: 'worktree' })"
+  const setup = 'echo default > config; grep -qs once log || echo once > log'
+  const run = await w.baton.workflow({ script }, { id: 'r', detach: true, setup })
+  await loseFirstWorker(w, ({ step }) => step === 1)
+  await w.worker('two')
+  expect((await run.result).result).toBe('edited\nonce')
+})
+
 sandboxTest('what is merged from a worktree that has to stay is saved too', async () => {
   const nested =
     'git init -q inner; echo a > inner/file; git -C inner add .; git -C inner -c user.name=a -c user.email=a@b commit -qm a'
