@@ -2,7 +2,8 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { crashing, crashSweep } from '../../test/crash.ts'
 import { sandboxTest } from '../../test/workspace.ts'
-import { httpError } from '../testing/index.ts'
+import { until } from '../../test/world.ts'
+import { hang, httpError } from '../testing/index.ts'
 import { obey, stage } from './setup.cases.ts'
 
 const said = async (w) => (await w.events('sweep')).filter(({ type }) => type === 'said').map(({ text }) => text)
@@ -30,6 +31,29 @@ sandboxTest('an edit that is stopped at any commit makes the same calls as a cle
     const { agents } = await w.resume('r')
     const replies = (await w.events('r')).filter(({ type }) => type === 'agent.reply')
     expect([w.read('out'), agents.total, replies.length], `commit ${commits + 1}`).toEqual(['new\n', 1, 2])
+  }
+})
+
+test('an edit that revives a cancelled agent tells it once, whichever commit it is stopped at', async () => {
+  const script = (then) => `const slow = agent('slow'); await agent('quick'); ${then}; return slow`
+  for (let commits = 0, crashed = true; crashed; commits++) {
+    const w = await stage(
+      ({ prompt, latest }) => {
+        if (prompt === 'quick') return until(() => w.model.requests.length > 1).then(() => 'ok')
+        return latest.includes('Carry on') ? 'finished' : hang()
+      },
+      {},
+      { git: false },
+    )
+    await w.flow(script('oops()'))
+    crashed = await (await crashing(w, commits))((baton) => baton.resume('r', { script: { script: script('') } }))
+    const { result, agents } = await w.resume('r')
+    const told = (await w.events('r', { task: 'r.1' })).filter(({ type }) => type === 'message')
+    expect([result, agents, told.length], `commit ${commits + 1}`).toEqual([
+      'finished',
+      { total: 2, completed: 2, failed: 0 },
+      2,
+    ])
   }
 })
 

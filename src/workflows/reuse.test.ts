@@ -270,11 +270,12 @@ describe('--script', () => {
   test('delivers a saved answer that one fresh result leads to before the next fresh one', async () => {
     const w = await stage()
     await w.flow(inTurn('saved'))
+    // While the later questions are taken up, the first two answers are both ready.
     await w.edit(`const order = []
       const note = (result) => order.push(result)
-      await Promise.all([ask('A?').then(() => agent('saved')).then(note), ask('B?').then(note)])
+      await Promise.all([ask('A?').then(() => agent('saved')).then(note), ask('B?').then(note), ask('C?'), ask('D?'), ask('E?')])
       return order`)
-    for (const answer of ['a', 'b']) await w.baton.answer('r', answer)
+    for (const answer of 'abcde') await w.baton.answer('r', answer)
     expect((await w.resume('r')).result).toEqual(['saved', 'b'])
   })
 
