@@ -44,6 +44,14 @@ test('after kill -9 a command that was running is not run again, and the model i
   expect([w.read('log'), w.model.requests.length]).toEqual(['ran\n', 2])
 })
 
+test('a tool that writes runs only once its intent is in the store', async () => {
+  const w = await world(inOrder(toolCall('look')))
+  const run = async () => (await w.events('r')).at(-1).type
+  const look = defineTool({ name: 'look', description: 'Gives the last stored event.', input: z.object({}), run })
+  await w.baton.list()
+  expect((await (await w.open({ tools: [look] }).run('Go.', { id: 'r' })).result).result).toBe('agent.calling')
+})
+
 test('calls that only read run side by side, others alone, and results keep the model’s order', async () => {
   const running = new Set()
   const together = []

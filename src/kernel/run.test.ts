@@ -71,6 +71,17 @@ test('an event that cannot come next is not written', async () => {
   expect(await k.types('r')).toEqual(['created', 'ended'])
 })
 
+test('a log with a gap, or with a task that ends twice, does not replay', async () => {
+  const k = await kernel({ child: () => 'done', root: (task) => task.wait(task.spawn('a', plan('child'))) })
+  await k.work()
+  const events = await k.store.events('r')
+  const opened = events.findIndex(({ type }) => type === 'run.opened')
+  expect(() => foldRun('r', events.toSpliced(opened, 1))).toThrow(`the run’s event ${opened + 1} is missing`)
+  const ended = events.findLast(({ type }) => type === 'ended')
+  const again = { ...ended, n: ended.n + 1, seq: events.length + 1 }
+  expect(() => foldRun('r', [...events, again])).toThrow(/\(ended\) of r: the task has ended already/)
+})
+
 test('times never run backwards', async () => {
   const k = await kernel({ root: (task) => task.say('after the jump') })
   const now = vi.spyOn(Date, 'now').mockReturnValue(1)
@@ -104,16 +115,26 @@ test('when the store cannot be written, nothing more is spent and the run says w
   expect((await k.work()).outcome.status).toBe('completed')
 })
 
+/** Leaves the log as an owner does that writes these events for the root, and dies. */
+async function crashAfter({ store }, ...drafts) {
+  const run = await Run.claim(store, 'r')
+  if (run.record.state === 'open') run.tree.writeRun({ type: 'run.lost' })
+  run.tree.writeRun({ type: 'run.opened' })
+  for (const draft of drafts) await run.tree.use('r', (root) => run.tree.write(root, draft))
+  await run.commit()
+  await run.release()
+}
+
+test('any number of crashes is borne while each owner gets a reply', async () => {
+  const k = await kernel({ root: () => 'done' })
+  for (const _ of range(8)) await crashAfter(k, { type: 'spent', usage: USAGE, model: 'm' })
+  expect((await k.work()).outcome.value).toBe('done')
+})
+
 test('five crashes with no progress pause the run, and a person can try again', async () => {
   const root = vi.fn(() => 'done')
   const k = await kernel({ root })
-  for (const _ of range(5)) {
-    const run = await Run.claim(k.store, 'r')
-    if (run.record.state === 'open') run.tree.writeRun({ type: 'run.lost' })
-    run.tree.writeRun({ type: 'run.opened' })
-    await run.commit()
-    await run.release()
-  }
+  for (const _ of range(5)) await crashAfter(k)
   expect((await k.work()).pause).toMatchObject({ code: 'infra', message: expect.stringContaining('5 times') })
   expect(root).not.toHaveBeenCalled()
   expect((await k.work()).outcome.value).toBe('done')
@@ -142,7 +163,9 @@ test('an ending and its notice are one commit', async () => {
 })
 
 test('a fault inside a task is a value, with a short diagnostic that quotes nothing', async () => {
-  const k = await kernel({ root: () => Promise.reject(new TypeError(`<content> ${'x'.repeat(9000)}`)) })
+  const error = new TypeError(`<content> ${'x'.repeat(9000)}`)
+  error.stack += '\n    at déjà (vu.ts:1:1)'.repeat(1000)
+  const k = await kernel({ root: () => Promise.reject(error) })
   const { code, diagnostic } = (await k.work()).outcome.reason
   expect([code, diagnostic]).toEqual(['internal', expect.stringContaining('run.test.ts')])
   expect(diagnostic).not.toContain('<content>')

@@ -112,3 +112,16 @@ test('a notice that comes just before its parent fails does not restart the pare
   expect((await w.resume('r')).result).toBe('done')
   expect(occurrences(heardBy(w, 'root'), 'from the child')).toBe(1)
 })
+
+test('a person’s message opens a child’s next turn before its parent’s earlier one', async () => {
+  const followUp = toolCall('send_message', { id: 'r.1', message: 'From the parent.' })
+  const sent = async () => {
+    await until(() => requestsOf(w, 'root').length === 3)
+    await w.baton.send('r.1', 'From the person.', { nextTurn: true })
+    return 'first'
+  }
+  const w = await world(cast({ root: [background('child'), followUp, 'waiting'], child: [sent, 'later'] }))
+  await w.run('root', { id: 'r' })
+  const heard = requestsOf(w, 'child').map(({ latest }) => latest)
+  expect(heard).toEqual(['child', 'From the person.', '[From your parent]\nFrom the parent.'])
+})
