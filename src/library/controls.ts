@@ -94,7 +94,7 @@ async function post(context: Context, run: string, command: Command): Promise<vo
   for (let poll = 0; poll < RECEIPT_POLLS; poll++) {
     const here = context.live.get(run)?.run
     if (here) await here.mailbox.read()
-    else if (!(await store.run(run))?.owned) await (await import('./ownership.ts')).tend(context, run)
+    else if (!(await store.run(run))?.owned) await (await import('./tend.ts')).tend(context, run)
     if (!(await store.mail(run)).some(({ id }) => id === mail)) return
     await sleep(RECEIPT_POLL_MS)
   }

@@ -1,12 +1,9 @@
-import { loadConfig } from '../config/load.ts'
-import { BatonError } from '../kernel/errors.ts'
-import { type Presence, Run } from '../kernel/run.ts'
+import type { Presence, Run } from '../kernel/run.ts'
 import type { Settings } from '../kernel/settings.ts'
 import type { Context } from './context.ts'
 import { type Announcement, handleOf, type RunHandle } from './handle.ts'
-import { findRun } from './inspect.ts'
 import type { RunOptions } from './plan.ts'
-import { type Assembly, assemble } from './services.ts'
+import type { Assembly } from './services.ts'
 import { type RunSummary, summariseRun } from './summary.ts'
 import { observeWithTraces } from './traces.ts'
 
@@ -47,33 +44,4 @@ export function runHere(
 ): RunHandle {
   const done = work(context, run, services, { attended, chatting })
   return handleOf(context, summariseRun(run.record, true), announcement, { run, done })
-}
-
-/** The parts of a stored run, for acting on it without working on it. The caller closes them. */
-async function servicesOf(context: Context, id: string): Promise<Assembly> {
-  const { settings } = (await findRun(await context.store(), id)).record
-  return assemble(context, id, { ...(await loadConfig(context.home, settings.cwd)), settings })
-}
-
-/** Carries out the mail of a run that has no owner. If it has just got one, that one does it. */
-export async function tend(context: Context, id: string): Promise<void> {
-  const services = await servicesOf(context, id)
-  try {
-    await tendClaimed(context, await Run.claim(await context.store(), id), services)
-  } catch (error) {
-    if (!(error instanceof BatonError && (error.code === 'owned' || error.code === 'fenced'))) throw error
-  } finally {
-    await services.close()
-  }
-}
-
-/** Carries out the mail of a run that this process has claimed, and gives the run up, queued if `queueWith` says how. */
-export async function tendClaimed(context: Context, run: Run, services: Assembly, queueWith?: Settings): Promise<void> {
-  const { cluster } = queueWith ?? run.settings
-  // Cancelling a task saves its worktree, and the files of a run that is with the workers are not in this workspace.
-  const away =
-    cluster && (await (await import('../cluster/checkout-services.ts')).servicesForCommands(context, run, cluster))
-  await run.tend((away ?? services).kinds, queueWith)
-  await away?.close()
-  if (run.broken) throw run.broken
 }

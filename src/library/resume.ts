@@ -11,11 +11,12 @@ import type { Context } from './context.ts'
 import { planDetach, runElsewhere } from './detach.ts'
 import { handleOf, type RunHandle } from './handle.ts'
 import type { FoundRun } from './inspect.ts'
-import { runHere, tendClaimed } from './ownership.ts'
+import { runHere } from './ownership.ts'
 import { configFor, type Plan, type RunOptions } from './plan.ts'
 import { type Assembly, assemble, closingOnError } from './services.ts'
 import { overlay, type ParsedFlags, parseFlags, workspaceAt } from './settings.ts'
 import { summariseRun } from './summary.ts'
+import { tendClaimed } from './tend.ts'
 
 export interface ResumeOptions extends Omit<RunOptions, 'id'> {
   /** For a workflow: an edited script, which takes over every saved answer that still holds. */
