@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { crashSweep } from '../../test/crash.ts'
 import { occurrences, range, until, world } from '../../test/world.ts'
 import { defineTool, z } from '../index.ts'
-import { hang, httpError, toolCall } from '../testing/index.ts'
+import { emptyReply, hang, httpError, toolCall } from '../testing/index.ts'
 
 const inOrder =
   (...replies) =>
@@ -50,6 +50,14 @@ test('a tool that writes runs only once its intent is in the store', async () =>
   const look = defineTool({ name: 'look', description: 'Gives the last stored event.', input: z.object({}), run })
   await w.baton.list()
   expect((await (await w.open({ tools: [look] }).run('Go.', { id: 'r' })).result).result).toBe('agent.calling')
+})
+
+test.each(MODELS)('%s, saying nothing after a result, is told so once, and then given up on', async (model) => {
+  const w = await world((q) => (q.step ? (q.latest.includes('was empty') ? 'done' : emptyReply()) : READ))
+  expect([(await w.run('Go.', { model })).result, w.model.requests.length]).toEqual(['done', 5])
+  w.model.script = emptyReply
+  expect([(await w.run('Go.', { model })).reason.code, w.model.requests.length]).toEqual(['empty-reply', 11])
+  expect(w.model.refusals).toEqual([])
 })
 
 test('calls that only read run side by side, others alone, and results keep the model’s order', async () => {

@@ -4,6 +4,7 @@ import { runCalls } from './calls.ts'
 import { compact } from './compaction.ts'
 import { conclude } from './conclude.ts'
 import { forNextStep, hear } from './inbox.ts'
+import { REPLY_EMPTY } from './prompts.ts'
 import type { Provider, Turn } from './provider.ts'
 import type { AgentTask } from './spec.ts'
 import { systemPrompt } from './system-prompt.ts'
@@ -53,14 +54,15 @@ async function takeStep(
   const isFull = transcript.tokens >= fullAt && !transcript.turn.compacted
   let reason = isFull ? await compact(task, transcript, model, model.contextWindow) : undefined
 
-  // Two refusals can be mended by changing the history. Each is mended once.
-  const mendable = new Set(['context-length', 'stale-reasoning'])
+  // These failures can be mended by changing the history. Each is mended once.
+  const mendable = new Set(['context-length', 'stale-reasoning', 'empty-reply'])
   while (!reason) {
     task.show('thinking')
     const result = await model.generate({ ...request, messages: transcript.messages }, task)
     if ('reply' in result) return void task.write({ type: 'agent.reply', ...result.reply })
     if (!mendable.delete(result.failure.code)) return result.failure
     if (result.failure.code === 'stale-reasoning') task.write({ type: 'agent.forgot' })
+    else if (result.failure.code === 'empty-reply') task.write({ type: 'agent.nudge', text: REPLY_EMPTY })
     else reason = await compact(task, transcript, model, transcript.tokens)
   }
   return reason

@@ -42,6 +42,8 @@ export const CALL_ABANDONED = 'The turn ended before this call gave a result.'
 
 export const RESULT_MISSING = 'Your result must come through the submit_result tool. Call it now.'
 
+export const REPLY_EMPTY = 'Your reply was empty. Carry on with the task or, if it is done, say what the outcome is.'
+
 export const OUTPUT_CUT = 'Your reply was cut off at the output limit. Carry on, in smaller pieces.'
 
 const PRUNED_CHARS = 400

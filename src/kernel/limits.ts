@@ -14,8 +14,8 @@ export const LIMITS = {
   streamSilenceMs: 5 * MINUTE,
   /** How long a provider may keep failing before the run pauses. */
   outageMs: 60 * MINUTE,
-  /** Each is paid for, and a model with nothing to say is no outage. */
-  emptyReplies: 6,
+  /** In a row, before the model is told of them, and again before its agent fails. Each is paid for. */
+  emptyReplies: 3,
   defaultContextWindow: 128_000,
   firstRetryMs: 500,
   longestRetryMs: MINUTE,

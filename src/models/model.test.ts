@@ -158,9 +158,9 @@ test('a server that is down is named while it is retried', async () => {
   await expect(generate()).rejects.toMatchObject({ message: expect.stringContaining(new URL(server.url).origin) })
 })
 
-test('a model that keeps saying nothing fails its agent instead of being paid for an hour', async () => {
+test('a model that keeps saying nothing is given up on instead of being paid for an hour', async () => {
   const { generate, payer } = await setUp(COMPAT, emptyReply)
-  expect([(await generate()).failure.code, payer.spent.length]).toEqual(['model-error', 6])
+  expect([(await generate()).failure.code, payer.spent.length]).toEqual(['empty-reply', 3])
 })
 
 test('a model that refuses an effort is asked without one from then on', async () => {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Limits } from '../kernel/limits.ts'
 import type { Reason } from '../kernel/values.ts'
-import { attempt, type Source } from './attempt.ts'
 import type { Fault } from './faults.ts'
 import { backOff, type Gate } from './gate.ts'
+import { requestOnce, type Source } from './request.ts'
 import type { Model, ModelRequest, ModelResult, Payer, Reply } from './types.ts'
 
 /** A model that repeats a request until there is a whole reply, or no hope of one. */
@@ -29,7 +29,7 @@ export function createModel(source: Source & { window(): number }, gate: Gate, l
       let sent = began
       const outcome = await throughGate(gate, name, payer, () => {
         sent = performance.now()
-        return attempt(source, { ...request, effort }, payer)
+        return requestOnce(source, { ...request, effort }, payer)
       })
       if (!('kind' in outcome)) return { reply: outcome }
 
@@ -39,7 +39,7 @@ export function createModel(source: Source & { window(): number }, gate: Gate, l
           break
         case 'empty':
           if (++own.empties < limits.emptyReplies) break
-          return { failure: reasonOf('model-error', fault) }
+          return { failure: reasonOf('empty-reply', fault) }
         case 'effort':
           if (!effort) return { failure: reasonOf('model-error', fault) }
           takesEffort = false

@@ -18,7 +18,7 @@ export interface Source extends Facts {
 }
 
 /** One request, paid for. It rejects only when the payer is stopped. */
-export async function attempt(source: Source, request: ModelRequest, payer: Payer): Promise<Reply | Fault> {
+export async function requestOnce(source: Source, request: ModelRequest, payer: Payer): Promise<Reply | Fault> {
   const { system, messages, tools, effort, quiet } = request
   const call: LanguageModelV4CallOptions = {
     prompt: system ? [{ role: 'system', content: system }, ...messages] : [...messages],

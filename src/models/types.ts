@@ -38,7 +38,7 @@ export interface Reply {
 
 /**
  * A failure is one that no retry of the same request and no person could mend. Its code is `context-length`,
- * `stale-reasoning`, `refusal` or `model-error`.
+ * `stale-reasoning`, `empty-reply`, `refusal` or `model-error`.
  */
 export type ModelResult = { reply: Reply } | { failure: Reason }
 
