@@ -15,7 +15,7 @@ export async function withDashboard(w) {
   let server
   const ui = {
     async start(options = {}) {
-      server = await serveDashboard(w.open(), { home: w.home, port: Number(ui.url?.port ?? 0), ...options })
+      server = await serveDashboard(w.open(), { home: w.home, ...options })
       ui.url = new URL(server.url)
       ui.token = ui.url.searchParams.get('token')
     },

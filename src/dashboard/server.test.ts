@@ -26,11 +26,19 @@ test('baton ui prints a loopback URL whose token gives what ls gives, and stops 
   expect((await ui.kill('SIGTERM')).code).toBe(0)
 })
 
-test('by default there is no known port, on which another program could have left a service worker', async () => {
-  const w = await world()
-  const both = [w.spawn(['ui']), w.spawn(['ui'])]
-  await until(() => both.every(({ out, child }) => out.endsWith('\n') || child.exitCode !== null))
-  expect(new Set(both.map(({ out }) => new URL(out).origin)).size).toBe(2)
+test('by default a home has a port of its own, which outlasts a restart unless it is taken', async () => {
+  const [w, other] = [await world(), await world()]
+  async function start(world) {
+    const ui = world.spawn(['ui'])
+    await until(() => ui.out.endsWith('\n'))
+    return { port: new URL(ui.out).port, kill: ui.kill }
+  }
+  const first = await start(w)
+  await first.kill()
+  expect((await start(w)).port).toBe(first.port)
+  expect((await start(w)).port).not.toBe(first.port)
+  other.write(path.join(other.home, 'dashboard-port'), 'damaged')
+  expect((await start(other)).port).toMatch(/^\d+$/)
 })
 
 test('a port that is in use or is no port is refused with the remedy, and the key stays', async () => {

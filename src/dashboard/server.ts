@@ -9,13 +9,12 @@ import { Hono } from 'hono'
 import { secureHeaders } from 'hono/secure-headers'
 import { timingSafeEqual } from 'hono/utils/buffer'
 import { getMimeType } from 'hono/utils/mime'
-import { BatonError, messageOf } from '../kernel/errors.ts'
 import { packageFile } from '../kernel/package.ts'
 import type { Baton } from '../library/baton.ts'
 import { api } from './api.ts'
+import { listenOn, listenOnOwnPort, rememberPort } from './port.ts'
 import { type Access, accessFor } from './token.ts'
 
-const ADDRESS = '127.0.0.1'
 /** With any port, since a tunnel may change it. Another name is another site's, pointed at this address. */
 const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i
 
@@ -61,18 +60,15 @@ function application(baton: Baton, { token, key, challenge }: Access): Hono {
 }
 
 interface DashboardOptions {
-  /** Where the key is kept. */
+  /** Where the key and the usual port are kept. */
   home: string
-  port: number
+  port?: number
   newToken?: boolean
 }
 
 export async function serveDashboard(baton: Baton, { home, port, newToken }: DashboardOptions) {
   const server = createServer()
-  await once(server.listen(port, ADDRESS), 'listening').catch((cause) => {
-    const why = cause.code === 'EADDRINUSE' ? 'it is in use, perhaps by another `baton ui`' : messageOf(cause)
-    throw new BatonError('unavailable', `Port ${port} cannot be opened: ${why}. Choose another with --port.`, { cause })
-  })
+  await (port === undefined ? listenOnOwnPort(server, home) : listenOn(server, port))
   const close = async () => {
     server.close().closeAllConnections()
     await once(server, 'close')
@@ -82,6 +78,7 @@ export async function serveDashboard(baton: Baton, { home, port, newToken }: Das
     const host = `${bound.address}:${bound.port}`
     // Only now, so that a start that is refused does not replace the key.
     const access = accessFor(host, home, newToken)
+    if (port === undefined) rememberPort(home, bound)
     server.on('request', getRequestListener(application(baton, access).fetch, { overrideGlobalObjects: false }))
     return { url: `http://${host}/?token=${access.token}`, close }
   } catch (error) {

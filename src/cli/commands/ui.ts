@@ -3,12 +3,6 @@ import { openBaton } from '../library.ts'
 import { type CommonFlags, withCommonFlags } from '../options.ts'
 import { print, printError, printJson } from '../output.ts'
 
-/**
- * A browser keeps service workers and storage for each port. Whoever held a known port before could have left a service
- * worker there that reads the token from the URL, so by default each start takes a port that nobody could foresee.
- */
-const ANY_FREE_PORT = 0
-
 function portOf(text: string): number {
   if (/^\d+$/.test(text) && Number(text) < 2 ** 16) return Number(text)
   throw new InvalidArgumentError('Expected a number up to 65535, or 0 for any free port.')
@@ -17,18 +11,14 @@ function portOf(text: string): number {
 export function uiCommands(program: Command): void {
   withCommonFlags(program.command('ui'))
     .description('serve the dashboard on this machine, and print its URL')
-    .option(
-      '--port <n>',
-      'a fixed port, on which an open page outlasts a restart (default: a new one each time)',
-      portOf,
-    )
-    .option('--new-token', 'with --port, also lock out the pages that were open before this start')
+    .option('--port <n>', 'where to listen; 0 picks a free port (default: the same as last time)', portOf)
+    .option('--new-token', 'also lock out the pages that were open before this start')
     .action(async (flags: CommonFlags & { port?: number; newToken?: boolean }) => {
       const [{ serveDashboard }, { homeOf }] = await Promise.all([
         import('../../dashboard/server.ts'),
         import('../../config/home.ts'),
       ])
-      const { port = ANY_FREE_PORT, newToken } = flags
+      const { port, newToken } = flags
       const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve))
       const { url, close } = await serveDashboard(openBaton(flags.C), { port, newToken, home: homeOf(process.env) })
       if (flags.json) printJson({ url })
