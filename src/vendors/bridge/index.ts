@@ -7,7 +7,6 @@ import type { AddressInfo } from 'node:net'
 import { json } from 'node:stream/consumers'
 import * as z from 'zod'
 import type { Tool } from '../../agent/tool.ts'
-import { version } from '../../kernel/package.ts'
 import type { Json } from '../../kernel/values.ts'
 import { anyText, ifValid, parseAs } from '../parsing.ts'
 import { BRIDGE_NAME, type Endpoint } from '../vendor.ts'
@@ -87,7 +86,7 @@ async function resultOf({ method, params }: Message, tools: Tool[]): Promise<obj
   return {
     protocolVersion: REVISIONS.find((each) => each === params.protocolVersion) ?? REVISIONS[0],
     capabilities: { tools: {} },
-    serverInfo: { name: BRIDGE_NAME, version: version() },
+    serverInfo: { name: BRIDGE_NAME, version: '1' },
   }
 }
 

@@ -42,8 +42,10 @@ export function invocationOf(exchange: Exchange, fences: Fences | undefined): In
     effort: effort === 'none' || effort === 'minimal' ? 'low' : effort,
   }
   const given = Object.entries(flags).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`))
+  // It starts sooner if it need not look for skills and commands, which only the Skill tool could use.
+  const skills = tools.includes('Skill') ? [] : ['--disable-slash-commands']
   return {
-    args: ['--print', '--verbose', '--include-partial-messages', '--strict-mcp-config', ...given],
+    args: ['--print', '--verbose', '--include-partial-messages', '--strict-mcp-config', ...skills, ...given],
     env: environmentOf(exchange, fences),
   }
 }
