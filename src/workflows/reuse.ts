@@ -51,6 +51,8 @@ export class Ids {
   take(digest: string, lastChange: number): string {
     const at = this.#cursors.get(digest) ?? { free: 0, current: 0 }
     this.#cursors.set(digest, at)
+    // With nothing saved, as in a first pass, identical requests are simply counted.
+    if (!this.#saved.size) return `${digest}.${at.free++}`
     const idAt = (index: number) => `${digest}.${index}`
     const isOlder = (id: string) => this.#saved.has(id) && (this.#saved.get(id)?.lastChange ?? 0) < lastChange
     while (this.#taken.has(idAt(at.free))) at.free++

@@ -23,11 +23,12 @@ interface Waiting {
   reject(error: Error): void
 }
 
-const waiting = new Map<number, Waiting>()
+/** By number. QuickJS is much faster with an array than with a Map. */
+const waiting: (Waiting | undefined)[] = []
 const { answered = 0 } = launch
-let calls = 0
+let stillWaiting = 0
 
-export const isWaiting = (): boolean => waiting.size > 0
+export const isWaiting = (): boolean => stillWaiting > 0
 
 export const titled = ({ prefix }: Frame, title: unknown): string => `${prefix}${title}`.slice(0, 200)
 
@@ -52,25 +53,30 @@ interface Request {
 export function call(frame: Frame, request: Request): Promise<unknown> {
   if (frame.ended) return never()
   const { op, prompt, options } = request
+  const number = waiting.push(undefined) - 1
   // A trace is costly. An agent that already has a result needs none, since it can neither throw nor be refused.
-  const stack = op === 'agent' && calls < answered ? '' : trace(op === 'workflow' ? 10 : 4)
-  const number = calls++
+  const stack = op === 'agent' && number < answered ? '' : trace(op === 'workflow' ? 10 : 4)
   const ownPhase = (options as { phase?: unknown } | undefined)?.phase
   const phase = ownPhase ? titled(frame, ownPhase) : (frame.phase ?? '')
   if (typeof prompt === 'string')
     host.callAgent(prompt, options == null ? 'null' : argumentsOf(op, options), stack, phase)
   else host.call(argumentsOf(op, request), stack, phase)
   frame.open?.add(number)
-  return new Promise((resolve, reject) => waiting.set(number, { frame, stack, resolve, reject }))
+  stillWaiting++
+  return new Promise((resolve, reject) => {
+    waiting[number] = { frame, stack, resolve, reject }
+  })
 }
 
 const argumentsOf = (op: string, value: unknown) => encode(value, `The arguments of ${op}()`) ?? 'null'
 
 /** Undefined if the call has been given up. */
 function stopWaitingFor(number: number): Waiting | undefined {
-  const call = waiting.get(number)
-  waiting.delete(number)
-  call?.frame.open?.delete(number)
+  const call = waiting[number]
+  if (!call) return undefined
+  waiting[number] = undefined
+  stillWaiting--
+  call.frame.open?.delete(number)
   return call
 }
 
@@ -87,6 +93,6 @@ export function reject(number: number, message: string): void {
 export function end(frame: Frame): void {
   frame.ended = true
   if (frame.open?.size) act({ type: 'abandon', calls: [...frame.open] })
-  for (const number of frame.open ?? []) waiting.delete(number)
+  for (const number of frame.open ?? []) stopWaitingFor(number)
   for (const inner of frame.nested) end(inner)
 }
