@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import { describe, expect, test } from 'vitest'
+import { taskOf } from '../../test/cast.ts'
 import { sandboxTest, site } from '../../test/workspace.ts'
 import { until, world } from '../../test/world.ts'
 import { inherit } from '../kernel/scope.ts'
@@ -133,9 +134,9 @@ describe.runIf(process.platform === 'linux')('with no sandbox on the machine', (
   test("an agent's command waits for a person, and runs once approved", async () => {
     const w = await world(({ step }) => (step ? 'Done.' : toolCall('bash', { command: 'echo x > made' })))
     const { done } = w.spawn(['run', 'Go.', '--id', 'r', '--approvals', 'wait'], { env: { PATH: '/nowhere' } })
-    await until(async () => (await w.baton.summary('r').catch(() => undefined))?.status === 'waiting')
+    await until(async () => (await taskOf(w, 'r').catch(() => undefined))?.questions?.length)
     expect(w.read('made')).toBeUndefined()
-    await w.cli('approve', 'r')
+    expect((await w.cli('approve', 'r')).code).toBe(0)
     expect([(await done).code, w.read('made')]).toEqual([0, 'x\n'])
   })
 
