@@ -36,6 +36,16 @@ test.each(['anthropic', 'openai'])(
   },
 )
 
+test('a summary also keeps what a person has said since, word for word', async () => {
+  const w = await world(async (q) => {
+    if (w.model.requests.length === 1) await w.baton.send('r', 'Leave <the docs> alone.')
+    return rambling(q)
+  }, files)
+  await w.run(TASK, { id: 'r', contextWindow: 10_000 })
+  const [summary] = w.model.requests.at(-1).messages.filter(({ text }) => text.includes('<the notes>'))
+  expect(summary.text).toContain(`${TASK}\n\nLeave <the docs> alone.`)
+})
+
 test('a crash while compacting pays for no summary twice', async () => {
   const start = (baton, options) => baton.run(TASK, { ...options, contextWindow: 10_000 })
   expect((await crashSweep({ script: rambling, files, start })).result).toBe('done')

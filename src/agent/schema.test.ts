@@ -56,3 +56,12 @@ test('an invalid property is not called an additional one', async () => {
     'result/n: Instance type "string" is invalid. Expected "integer". result/extra: No such property is allowed.',
   )
 })
+
+test('the answer of a library user’s provider is held to the schema too', async () => {
+  const w = await world()
+  const turn = async () => ({ status: 'completed', value: { count: 'many' } })
+  const baton = w.open({ providers: [{ name: 'own', capabilities: { schema: true }, turn }] })
+  const schema = { type: 'object', properties: { count: { type: 'integer' } } }
+  const { status, reason } = await (await baton.run('Count.', { agent: 'own', schema })).result
+  expect([status, reason.code]).toEqual(['failed', 'schema'])
+})

@@ -411,6 +411,26 @@ test('an observer that throws, rejects or changes an event harms nobody', async 
   expect(texts).toEqual(['hello'])
 })
 
+test('a task that has begun gets a slot before those that have not', async () => {
+  const order = []
+  const work = (task) => task.request(async () => void order.push(task.record.label))
+  const k = await kernel(
+    {
+      work,
+      async root(task) {
+        task.say('begun')
+        const ids = range(4, (n) => task.spawn(`${n}`, plan('work')))
+        await task.wait(ids[0])
+        await work(task)
+        await task.wait(ids[3])
+      },
+    },
+    { concurrency: 1 },
+  )
+  await k.work()
+  expect(order).toEqual(['work', 'work', 'root', 'work', 'work'])
+})
+
 test('a task that asks for its slot twice, or waits meanwhile, is not left hanging', async () => {
   let leave
   const k = await kernel(

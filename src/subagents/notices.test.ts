@@ -125,3 +125,12 @@ test('a person’s message opens a child’s next turn before its parent’s ear
   const heard = requestsOf(w, 'child').map(({ latest }) => latest)
   expect(heard).toEqual(['child', 'From the person.', '[From your parent]\nFrom the parent.'])
 })
+
+test('a large result of a background child comes as a preview, with a way to read the rest', async () => {
+  const child = () => `${'a line\n'.repeat(20_000)}the end`
+  const w = await world(cast({ root: [background('child'), 'waiting'], child }))
+  await w.run('root')
+  const heard = heardBy(w, 'root')
+  expect(heard.length).toBeLessThan(40_000)
+  expect(w.read(/(\/\S+\/output\/[\w./-]*\w)/.exec(heard)[1])).toBe(child())
+})
