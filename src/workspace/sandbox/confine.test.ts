@@ -213,11 +213,16 @@ sandboxTest("a registry's address reaches commands, and its tokens do not", asyn
   expect((await s.open({ network: true }).at({}).exec('echo $GITHUB_TOKEN')).output).toBe('SECRET\n')
 })
 
-sandboxTest('without --network, a variable that is named like a credential is empty', async () => {
-  const names = ['STRIPE_SECRET_KEY', 'SLACK_BOT_TOKEN', 'PGPASSWORD', 'ACME_API_KEY', 'AWS_SECRET_ACCESS_KEY']
-  const env = { ...Object.fromEntries(names.map((name) => [name, 'hush'])), MAX_TOKENS: '5', SORT_KEY: 'id' }
-  expect(await site({ env }).sh(`echo $${names.join(' $')} $MAX_TOKENS $SORT_KEY`)).toBe('5 id\n')
-})
+sandboxTest(
+  'without --network, a variable that is named like a credential has a stand-in that names the flag',
+  async () => {
+    const names = ['STRIPE_SECRET_KEY', 'SLACK_BOT_TOKEN', 'PGPASSWORD', 'ACME_API_KEY', 'AWS_SECRET_ACCESS_KEY']
+    const env = { ...Object.fromEntries(names.map((name) => [name, 'hush'])), MAX_TOKENS: '5', SORT_KEY: 'id' }
+    expect(await site({ env }).sh(`echo $${names.join(' $')} $MAX_TOKENS $SORT_KEY`)).toBe(
+      `${'withheld-by-baton-without--network '.repeat(names.length)}5 id\n`,
+    )
+  },
+)
 
 sandboxTest('credentials are hidden where a variable has moved them', async () => {
   const s = site()

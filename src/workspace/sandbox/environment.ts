@@ -8,6 +8,12 @@ import type { Site } from '../site.ts'
 const MISLEADING =
   /^(XDG_(CACHE_HOME|STATE_HOME|RUNTIME_DIR)|npm_config_cache|GOCACHE|(PIP|UV)_CACHE_DIR|SSH_AUTH_SOCK)$/i
 
+/**
+ * Without a network, a credential could only be shown to the model. Its stand-in still serves a test that needs some
+ * secret, or a service and its client that share one, and tells whoever meets it how to get the real value.
+ */
+const WITHHELD = 'withheld-by-baton-without--network'
+
 /** A command's environment, given its home. */
 export function commandEnvironment(
   { userHome, settings }: Site,
@@ -15,8 +21,7 @@ export function commandEnvironment(
   given: NodeJS.ProcessEnv,
 ): NodeJS.ProcessEnv {
   const env = Object.fromEntries(Object.entries(given).filter(([name]) => !MISLEADING.test(name)))
-  // Without a network a token could only be shown to the model. It is emptied, as some tools need it to be set.
-  if (!settings.network) for (const name in env) if (CREDENTIAL_VARIABLES.test(name)) env[name] = ''
+  if (!settings.network) for (const name in env) if (CREDENTIAL_VARIABLES.test(name)) env[name] &&= WITHHELD
   // `npx` points this at the user's own `.npmrc`, which is hidden. Without the variable npm reads the copy.
   if (env.npm_config_userconfig && realPath(env.npm_config_userconfig) === realPath(path.join(userHome, '.npmrc')))
     env.npm_config_userconfig = undefined
