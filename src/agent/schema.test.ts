@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { world } from '../../test/world.ts'
+import { until, world } from '../../test/world.ts'
 import { toolCall } from '../testing/index.ts'
 import { mismatch } from './schema.ts'
 
@@ -24,6 +24,17 @@ test('a schema binds one input, and not a follow-up', async () => {
   await w.run('Count.', { id: 'r', schema: COUNT })
   await w.baton.send('r', 'Why?')
   expect((await w.resume('r')).result).toBe('In words.')
+})
+
+test('a follow-up that comes while the result is still owed does not lift the schema', async () => {
+  const asked = () => w.model.requests.some(({ latest }) => latest === 'How far are you?')
+  const w = await world(async ({ prompt, step, schema }) => {
+    if (prompt === 'Child.') return until(asked).then(() => 'one')
+    if (step === 0) return toolCall('subagent', { prompt: 'Child.', background: true })
+    if (step === 1) await w.baton.send('r', 'How far are you?', { nextTurn: true })
+    return step > 1 && schema ? submit({ n: 1 }) : 'Waiting.'
+  })
+  expect((await w.run('Count.', { id: 'r', schema: COUNT })).result).toEqual({ n: 1 })
 })
 
 const AS_WRITTEN = [

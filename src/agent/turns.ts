@@ -15,7 +15,7 @@ export class Turns {
   current?: OpenTurn
   /** The last turn's, until the task ends with it. */
   answer?: Outcome
-  /** It binds the input that it came with, through any wake-ups, and no later input. */
+  /** It binds the input that it came with until the ending that answers that input, whatever else is heard meanwhile. */
   schema?: JsonSchema
   /** Turns in a row that no instruction opened, and that each gave a child more work. */
   wakeUps = 0
@@ -58,7 +58,6 @@ export class Turns {
     if (messages.some(instructs)) this.wakeUps = 0
     if (this.current) return
     this.current = { messages, prompt: heard.map(({ text }) => text).join('\n\n'), seq: event.seq }
-    const input = messages.find(({ delivery }) => delivery === 'turn')
-    if (input) this.schema = input.schema
+    this.schema = messages.find(({ schema }) => schema)?.schema ?? this.schema
   }
 }
