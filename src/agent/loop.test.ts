@@ -1,3 +1,4 @@
+import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { crashSweep } from '../../test/crash.ts'
 import { occurrences, range, until, world } from '../../test/world.ts'
@@ -212,6 +213,19 @@ test('the project’s instructions are in a system prompt that no step or run ch
   const [system, ...others] = new Set(w.model.requests.map((q) => q.system))
   expect([system, others]).toEqual([expect.stringMatching(/\nUse tabs\.\nAlways\.\n.*Test the app/s), []])
   expect(system).not.toContain('Passed over')
+})
+
+test('instructions that are a link to a hidden file are left out', async () => {
+  const w = await world()
+  w.write(`${w.env.HOME}/.ssh/id_ed25519`, 'A private key.')
+  fs.symlinkSync(`${w.env.HOME}/.ssh/id_ed25519`, `${w.repo}/AGENTS.md`)
+  await w.run('Go.')
+  expect(w.model.requests[0].system).not.toContain('A private key.')
+})
+
+test.each([null, ''])('an optional parameter given as %j counts as absent', async (blank) => {
+  const w = await world(inOrder(toolCall('read', { path: 'README.md', offset: blank })))
+  expect((await w.run('Go.')).result).toContain('# Sample')
 })
 
 test('on resume, agents that had begun go ahead of those that had not', async () => {

@@ -364,7 +364,11 @@ test('once the budget is spent no request starts, and those in flight are kept',
   const k = await kernel(
     {
       child: (task) =>
-        task.request(() => new Promise((resolve) => replies.push(resolve)).then(() => task.spend(USAGE, 'm'))),
+        task.request(async () => {
+          await new Promise((resolve) => replies.push(resolve))
+          task.signal.throwIfAborted()
+          task.spend(USAGE, 'm')
+        }),
       root: (task) => Promise.all(range(3, (n) => task.wait(task.spawn(`${n}`, plan('child'))))).then(() => 'all'),
     },
     { concurrency: 2, budgetTokens: 10 },
@@ -373,7 +377,7 @@ test('once the budget is spent no request starts, and those in flight are kept',
   await until(() => replies.length === 2)
   replies[0]()
   await until(async () => (await k.statuses())[1] === 'completed')
-  await run.commit()
+  await until(() => !run.working)
   replies[1]()
   expect(await done).toMatchObject({
     pause: { code: 'budget' },
