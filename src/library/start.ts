@@ -22,8 +22,9 @@ export async function start(context: Context, kind: string, request: unknown, op
   const services = assemble(context, id, await planRun(context, options))
 
   return closingOnError(services, async () => {
-    // The sandbox's trial, which the announcement waits for, runs while the store opens.
-    const [, store] = await Promise.all([services.workspace.warnings(), context.store()])
+    // This starts the sandbox's trial, which runs while the store opens and the provider loads. `announce` awaits it.
+    services.workspace.warnings().catch(() => {})
+    const store = await context.store()
     if (await store.run(id)) throw refusals.exists(id)
     const detach = options.detach ? await planDetach(context, services) : undefined
     const { root, announcement } = await prepareRoot(services, kind, request)
