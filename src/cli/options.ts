@@ -1,3 +1,4 @@
+import { isatty } from 'node:tty'
 import type { Command } from 'commander'
 import type { RunOptions } from '../library/plan.ts'
 
@@ -44,7 +45,7 @@ export const withStartFlags = (command: Command): Command =>
 
 /** The library's options for these flags. A person is attached if they can both see a question and answer it. */
 export function runOptions<Flags extends StartFlags>({ json: _, C, ...flags }: Flags) {
-  return { ...flags, cwd: C && '.', attended: Boolean(process.stdin.isTTY && process.stderr.isTTY && !flags.detach) }
+  return { ...flags, cwd: C && '.', attended: isatty(0) && isatty(2) && !flags.detach }
 }
 
 /** For a flag that may be given several times. */

@@ -78,7 +78,7 @@ export async function runExchange(
     clearInterval(watch)
     halting.abort()
     report.close()
-    await bridge?.close()
+    bridge?.close()
   }
 }
 

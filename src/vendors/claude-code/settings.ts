@@ -59,6 +59,8 @@ function environmentOf(exchange: Exchange, fences: Fences | undefined): NodeJS.P
     CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: undefined,
     // Otherwise the model would have to search for Baton's tools.
     ENABLE_TOOL_SEARCH: 'false',
+    // The bridge speaks only the revisions that begin with `initialize`, so trying a newer one first is wasted time.
+    MCP_PROTOCOL_NEGOTIATION: 'legacy',
     MCP_TOOL_TIMEOUT: String(LONGEST_CALL_MS),
   }
   if (!fences) return { ...always, CLAUDE_ENV_FILE: scriptThatDropsSecrets(exchange) }
