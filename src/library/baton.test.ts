@@ -51,6 +51,15 @@ test('a workspace that has moved is refused, with how to go on', async () => {
   expect(await w.resume('r', { cwd: `${w.repo}-moved` })).toMatchObject({ result: 'done', cwd: `${w.repo}-moved` })
 })
 
+test('a resume with another provider’s model leaves the first one’s endpoint behind', async () => {
+  const w = await world(() => httpError(401))
+  await w.run('Go.', { id: 'r' })
+  const other = await world(() => 'done')
+  const env = { ...w.env, BATON_BASE_URL: undefined, OPENAI_BASE_URL: other.model.url }
+  const { result } = await (await w.open({ env }).resume('r', { model: 'openai/scripted' })).result
+  expect([result, w.model.requests.length]).toEqual(['done', 1])
+})
+
 test('a run says who pays and up to what, and a dollar budget holds where the price is known', async () => {
   const w = await world(() => ({
     calls: [{ name: 'glob', input: { pattern: '*' } }],
