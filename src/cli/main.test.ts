@@ -14,6 +14,24 @@ test('the exit code tells a failure from a pause', async () => {
   expect(await w.cli('run', '401', '--json')).toMatchObject({ code: 3, json: { reason: { code: 'infra' } } })
 })
 
+test('a failed agent’s summary gives the commands that put it to work again', async () => {
+  const w = await world((q) => (q.latest.includes('Once more') ? 'Mended.' : httpError(400)))
+  expect((await w.cli('run', 'Go.', '--id', 'r')).err).toContain('baton send r "TEXT" && baton resume r')
+  await w.cli('send', 'r', 'Once more.')
+  expect(await w.cli('resume', 'r')).toMatchObject({ code: 0, out: 'Mended.\n' })
+})
+
+test('baton answer takes yes or no for a boolean, and leaves the same word as text otherwise', async () => {
+  const w = await world()
+  w.write('ask.js', "return [await ask('Go on?', { schema: { type: 'boolean' } }), await ask('Why?')]")
+  await w.cli('workflow', 'ask.js', '--id', 'r')
+  expect(await w.cli('answer', 'r', 'perhaps')).toMatchObject({ code: 2, err: expect.stringContaining('y or n') })
+  await w.cli('answer', 'r', 'No')
+  await w.cli('resume', 'r')
+  await w.cli('answer', 'r', 'yes')
+  expect((await w.cli('resume', 'r', '--json')).json.result).toEqual([false, 'yes'])
+})
+
 test.each([
   ['SIGINT', 130],
   ['SIGTERM', 143],
@@ -29,7 +47,8 @@ test.each([
   [['run', ' '], /prompt is empty/],
   [['run', 'Go.', '-C', 'nowhere'], /nowhere is not a folder/],
   [['resume', 'nothing'], /baton ls/],
-  [['fly'], /unknown command/],
+  [['fly'], /^baton: unknown command/],
+  [['run', 'fix', 'the', 'tests'], /Put quotes around/],
 ])('baton %j is refused with one message and no stack', async (args, message) => {
   const { code, out, err } = await (await world()).cli(...args)
   expect([code, out, err]).toEqual([2, '', expect.stringMatching(message)])

@@ -29,6 +29,12 @@ const EXIT_CODES = `
 Exit codes: 0 completed, 1 failed or cancelled, 2 refused before anything ran,
 3 paused and resumable, 4 a workflow returned but some of its agents failed.`
 
+/** Commander's refusals begin as Baton's own do. Extra arguments nearly always come from a text without its quotes. */
+function reworded(refusal: string): string {
+  const remedy = refusal.startsWith('error: too many arguments') ? 'Put quotes around a text that has spaces.\n' : ''
+  return refusal.replace(/^error:/, 'baton:') + remedy
+}
+
 export function createProgram(): Command {
   const program = new Command('baton')
     .description('Long, many-agent work that survives a crash, keeps to one budget and checks that it is done.')
@@ -39,6 +45,7 @@ export function createProgram(): Command {
       throw new CommanderError(EXIT.ok, 'commander.version', '')
     })
     .addHelpText('after', EXIT_CODES)
+    .configureOutput({ outputError: (refusal, write) => write(reworded(refusal)) })
     .showHelpAfterError('Add --help to see what is accepted.')
     .exitOverride()
   for (const [heading, commands] of Object.entries(GROUPS)) {

@@ -43,6 +43,8 @@ describe('saved workflows', () => {
   test('an unknown name, a missing file and an unusable model are refused before a run exists', async () => {
     const w = await stage(obey, FILES)
     await expect(w.baton.workflow('bot')).rejects.toThrow(/Unknown workflow "bot".*both, review, study/)
+    w.write('loose.js', 'return 1')
+    await expect(w.baton.workflow('loose')).rejects.toThrow(/For the file, write loose\.js/)
     await expect(w.baton.workflow('sub/none.js')).rejects.toThrow(/Unknown file or workflow/)
     await expect(w.baton.workflow('both', { model: 'nobody/x' })).rejects.toThrow(/Unknown provider/)
     expect(await w.baton.list()).toEqual([])

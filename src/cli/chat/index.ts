@@ -24,11 +24,7 @@ export async function chat(id: string | undefined, flags: StartFlags): Promise<v
 
   const run = await outcome
   if (flags.json) printJson(await handle.result)
-  surface.write([
-    ...(interactive ? [[]] : []),
-    ...closing(run, surface.width),
-    advise('To reopen it', `baton chat ${run.run}`),
-  ])
+  surface.write([...closing(run, surface.width), advise('To reopen it', `baton chat ${run.run}`)])
 }
 
 async function open(baton: Baton, id: string | undefined, options: StartFlags): Promise<RunHandle> {

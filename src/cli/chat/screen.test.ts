@@ -30,6 +30,7 @@ test('a chat answers each message, ends on Ctrl-D, and is reopened with its hist
   expect(await first.leave()).toBe(0)
   expect(first.screen()).toMatch(/✓ c completed.*\nTo reopen it: baton chat c$/)
   expect(first.screen()).not.toContain('────')
+  expect(first.screen()).toContain('● Reply 0 to héllo 日本語')
 
   const second = await chat(w, ['c'])
   await second.shows(/› héllo 日本語\n\n● Reply 0/)

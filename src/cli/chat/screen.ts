@@ -136,6 +136,8 @@ export async function talk(conversation: Conversation): Promise<void> {
 
   await handle.result
   await stop()
+  // As it stops, the library writes a space over the start of the last row, so that row must be empty.
+  append(() => [''])
   tui.clear()
   tui.addChild(transcript)
   tui.renderNow()

@@ -31,9 +31,11 @@ export function controlCommands(program: Command): void {
   control('send <task> <text>', 'send a message to an agent or a goal', (baton, task, text, { nextTurn }) =>
     baton.send(task, text, { nextTurn }),
   ).option('--next-turn', 'wait until it has answered, instead of joining its next step')
-  control('answer <task> <value>', 'answer a workflow’s question', (baton, task, value) => baton.answer(task, value))
+  control('answer <task> <value>', 'answer a workflow’s question', async (baton, task, value) =>
+    (await import('../view/answer.ts')).answerNext(baton, task, value),
+  )
   control('approve <task>', 'let a command run outside the sandbox', (baton, task) => baton.approve(task))
-  control('deny <task>', 'refuse that', (baton, task) => baton.deny(task))
+  control('deny <task>', 'refuse to let a command run outside the sandbox', (baton, task) => baton.deny(task))
   control('interrupt <task>', 'end an agent’s turn, keeping its inbox and children', (baton, task) =>
     baton.interrupt(task),
   )

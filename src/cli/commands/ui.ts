@@ -23,7 +23,7 @@ export function uiCommands(program: Command): void {
       const { url, close } = await serveDashboard(openBaton(flags.C), { port, newToken, home: homeOf(process.env) })
       if (flags.json) printJson({ url })
       else print(url)
-      printError('Whoever has this URL can read and steer your runs. Ctrl-C stops the dashboard, and no run.')
+      printError('Whoever has this URL can read and steer your runs. Ctrl-C stops only the dashboard.')
       await stopped
       await close()
     })

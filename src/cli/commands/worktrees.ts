@@ -21,7 +21,7 @@ export function worktreeCommands(program: Command): void {
     })
 
   withCommonFlags(program.command('apply <task>'))
-    .description('merge a task’s changes into your working files')
+    .description('merge a task’s changes into the files of its run’s workspace')
     .option('--all', 'every completed task from this one down')
     .action(async (task: string, { C, json, all }: CommonFlags & { all?: boolean }) => {
       const results = await openBaton(C).apply(task, { all })
@@ -33,7 +33,7 @@ export function worktreeCommands(program: Command): void {
   withCommonFlags(program.command('gc [run]'))
     .description('remove the worktrees, refs and output of ended runs, except work that is not applied')
     .option('--dry-run', 'only say what would go')
-    .option('--discard', 'remove that work too, of the run that is named')
+    .option('--discard', 'also remove the named run’s work that is not applied')
     .action(async (run: string | undefined, { C, json, dryRun, discard }: CommonFlags & CollectOptions) => {
       const collected = await openBaton(C).gc({ run, dryRun, discard })
       if (json) printJson(collected)

@@ -130,7 +130,9 @@ function nextCommands(run: RunStatus): Line[] {
     failures.length > 0 &&
       kind === 'workflow' &&
       hasEnded(status) &&
-      advise('To try only those again', `baton resume ${id} --retry-failed`),
+      advise('To retry only what failed', `baton resume ${id} --retry-failed`),
+    // A plain resume would only repeat the ending: a failed agent needs a message to work again.
+    status === 'failed' && kind === 'agent' && advise('To try again', `baton send ${id} "TEXT" && baton resume ${id}`),
     // Most reasons name the command themselves, with the flag that mends them.
     stopped && !reason?.message.includes('baton resume') && advise('To go on', `baton resume ${id}`),
   ].filter(Array.isArray)

@@ -90,8 +90,10 @@ export async function savedWorkflows(shelves: Shelves): Promise<SavedWorkflow[]>
   return listed
 }
 
+const looksLikePath = (name: string) => SCRIPT_ENDING.test(name) || name.includes('/')
+
 /** A workflow is found by the name in its `meta` or by that of its file. */
-async function findSaved(shelves: Shelves, name: string): Promise<Script> {
+async function findSaved(shelves: Shelves, name: string, remedy?: string): Promise<Script> {
   const known = new Set<string>()
   for await (const each of shelved(shelves)) {
     known.add(each.name)
@@ -100,7 +102,8 @@ async function findSaved(shelves: Shelves, name: string): Promise<Script> {
     if (!each.script) throw new BatonError('invalid', `The workflow ${each.name} cannot be loaded. ${each.problem}`)
     return each.script
   }
-  throw unknown(SCRIPT_ENDING.test(name) || name.includes('/') ? 'file or workflow' : 'workflow', name, known)
+  const refusal = unknown(looksLikePath(name) ? 'file or workflow' : 'workflow', name, known)
+  throw remedy ? new BatonError(refusal.code, `${refusal.message} ${remedy}`) : refusal
 }
 
 /** `from` is the folder that a person's path starts from, or the place of a task, whose permissions then hold. */
@@ -108,10 +111,15 @@ export async function findScript(services: Services, source: ScriptSource, from:
   const { cwd, limits } = services.settings
   if (typeof source === 'object' && 'script' in source) return compile(source.script, limits)
   const name = typeof source === 'string' ? source : source.scriptPath
-  if (typeof source === 'object' || SCRIPT_ENDING.test(name) || name.includes('/')) {
+  if (typeof source === 'object' || looksLikePath(name)) {
     const file = typeof from === 'string' ? path.resolve(from, name) : from.resolve(name, 'read')
     if (existsSync(file) && statSync(file).isFile()) return read(file, name, limits)
     if (typeof source === 'object') throw new BatonError('not-found', `There is no script at ${name}.`)
   }
-  return findSaved({ home: services.home, cwd, limits }, name)
+  const lacksEnding = typeof from === 'string' && existsSync(path.resolve(from, `${name}.js`))
+  return findSaved(
+    { home: services.home, cwd, limits },
+    name,
+    lacksEnding ? `For the file, write ${name}.js.` : undefined,
+  )
 }
