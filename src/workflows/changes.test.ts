@@ -1,6 +1,8 @@
 // Calls that run side by side in one folder: what only looked is refreshed after an edit, and what worked is not redone.
-import { readdirSync } from 'node:fs'
-import { expect, test } from 'vitest'
+import { once } from 'node:events'
+import { readdirSync, rmSync } from 'node:fs'
+import { createServer } from 'node:http'
+import { expect, onTestFinished, test } from 'vitest'
 import { crashing } from '../../test/crash.ts'
 import { sandboxTest } from '../../test/workspace.ts'
 import { until } from '../../test/world.ts'
@@ -119,4 +121,45 @@ test('of another provider’s agents that overlapped, the one that reported an e
   await (await baton.workflow(script('old'), { id: 'r', agent: 'other' })).result
   await (await baton.resume('r', { script: script('new') })).result
   expect(turns.slice(3)).toEqual(['write out new', 'look'])
+})
+
+sandboxTest('a trial reaches no network, so what a command sends is sent once for each time that it runs', async () => {
+  const sent = []
+  const server = createServer((request, response) => response.end(String(sent.push(request.url))))
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close())
+  const send = `fetch('http://127.0.0.1:${server.address().port}/' + process.argv[2])`
+  const w = await stage(obey, { ...FILES, 'send.js': send })
+  const calls = [`sh('node send.js look; ${LOOK}')`, `sh('node send.js work; ${WORK}')`]
+  await w.flow(after('old', ...calls), { network: true })
+  await w.edit(after('new', ...calls))
+  expect([sent.sort(), w.read('log')]).toEqual([['/look', '/look', '/work'], 'once\n'])
+})
+
+sandboxTest('tests that passed, and in the trial fail and leave a report, are not said to pass', async () => {
+  const w = await stage(obey, FILES)
+  const calls = [`sh('${LOOK} | grep old || { touch report; false; }')`, `sh('${WORK}')`]
+  await w.flow(after('old', ...calls))
+  expect((await w.edit(after('new', ...calls))).result.map(({ exitCode }) => exitCode)).toEqual([1, 0])
+})
+
+sandboxTest('work whose trial was cancelled because the script threw is not done again', async () => {
+  const w = await stage(obey, FILES)
+  const work = `sh('${WORK}')`
+  await w.flow(after('old', `sh('${LOOK}')`, work))
+  // Without this file the trial cannot end.
+  rmSync(`${w.repo}/.marks/looking`)
+  const typo = 'gitDiff().then(() => missing)'
+  expect((await w.edit(after('new', work, typo))).status).toBe('failed')
+  expect((await w.children()).at(-1)).toMatchObject({ kind: 'command', status: 'cancelled' })
+  w.write('.marks/looking', '')
+  expect([(await w.edit(after('new', work))).status, w.read('log')]).toEqual(['completed', 'once\n'])
+})
+
+sandboxTest('work that exited with an error keeps that result', async () => {
+  const w = await stage(obey, FILES)
+  const calls = [`sh('${LOOK}')`, `sh('${WORK}; exit 3')`]
+  await w.flow(after('old', ...calls))
+  const { result } = await w.edit(after('new', ...calls))
+  expect([result[1].exitCode, w.read('log')]).toEqual([3, 'once\n'])
 })

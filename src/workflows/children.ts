@@ -31,7 +31,10 @@ export async function assign(scene: Scene, call: Call, request: ChildRequest): P
   const fate = last && fateOf(task, journal, last, call)
   if (last && (fate === 'keep' || fate === 'revive')) return takeUp(scene, last, request, fate === 'revive')
 
-  const earlier = last && fate === 'try' ? (await task.wait(last.id, 0)).outcome : undefined
+  // A command that was cancelled during its trial never began, and left the doubt about the attempt before it open.
+  const begun = attempts.findLast(({ startedAt }) => startedAt !== undefined)
+  const isToTry = begun && fateOf(task, journal, begun, call) === 'try'
+  const earlier = isToTry ? (await task.wait(begun.id, 0)).outcome : undefined
   const blueprint = await blueprintFor(scene, request, earlier)
   if (last) await task.replace(last.id)
   const key = keyOf(call, attempts.length)

@@ -23,7 +23,11 @@ export async function runCommand(services: Services, task: Task<CommandSpec>): P
   const wasBegun = task.log.some(({ type }) => type === 'command.begun')
   if (wasBegun && !harmless)
     return failed('interrupted', CUT_OFF, { exitCode: -1, stdout: '', stderr: CUT_OFF, interrupted: true })
-  if (earlier && !wasBegun && (await (await import('./trial.ts')).changesACopy(services, task, command, timeoutMs))) {
+  if (
+    earlier &&
+    !wasBegun &&
+    (await (await import('./trial.ts')).provesToBeWork(services, task, command, timeoutMs, earlier))
+  ) {
     task.note({ changedFiles: true })
     task.say('It changes a copy of the files, so it is not run again, and its earlier result stands.')
     return earlier

@@ -4,18 +4,23 @@ import { BatonError } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
 import { inherit } from '../kernel/scope.ts'
 import type { Task } from '../kernel/task.ts'
+import type { Outcome } from '../kernel/values.ts'
 import { openGit } from '../workspace/git/index.ts'
 import { queue } from '../workspace/git/locks.ts'
 
 /** A run makes one copy at a time, since a workspace can be large. */
 const queues = new WeakMap<Run, ReturnType<typeof queue>>()
 
-/** Whether a command changes a throwaway copy of the task's folder. False if that cannot be tried, without a sandbox or git. */
-export async function changesACopy(
+/**
+ * Whether a command changes a throwaway copy of the task's folder, and exits as it did `earlier`. Tests that now fail may
+ * leave a report, and are no work for that. False if it cannot be tried, without a sandbox or git.
+ */
+export async function provesToBeWork(
   services: Services,
   task: Task,
   command: string,
   timeoutMs: number,
+  earlier: Outcome,
 ): Promise<boolean> {
   const { workspace } = services
   const confined = inherit(task.scope, { sandbox: 'workspace-write' })
@@ -30,7 +35,9 @@ export async function changesACopy(
       await git.makeCopy(tree, await git.snapshot(place.root), place.root)
       const copy = workspace.at({ ...confined, tree })
       const before = await git.snapshot(copy.root)
-      await copy.exec(command, { signal: task.signal, timeoutMs })
+      // With a network, whatever the command sends would be sent by the trial too.
+      const { exitCode } = await copy.exec(command, { signal: task.signal, timeoutMs, offline: true })
+      if (earlier.status === 'completed' && exitCode !== (earlier.value as { exitCode: number }).exitCode) return false
       return (await git.snapshot(copy.root)) !== before
     } finally {
       await git.removeCopy(tree)

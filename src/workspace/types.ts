@@ -6,6 +6,8 @@ export interface CommandOptions {
   timeoutMs?: number
   /** A person approved running it outside the sandbox. */
   unconfined?: boolean
+  /** In the sandbox, it has no network even under `--network`. */
+  offline?: boolean
   /** Where its output goes, both streams together and capped, while it runs. By default a new file if it is large. */
   outputFile?: string
   /** Keep standard error apart from standard output. */

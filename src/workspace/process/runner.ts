@@ -41,7 +41,7 @@ export function createRunner(site: Site): Runner {
       throw new BatonError('denied', 'No command leaves the sandbox on this worker, approved or not. Report the limit.')
     if (options.unconfined || policy.mode === 'full-access') return runCommand(site, launch, openPipe, options)
 
-    const confined = await confine.command(policy, launch)
+    const confined = await confine.command(policy, launch, options.offline)
     let linksPutBack: string[] = []
     const result = await runCommand(site, confined, openPipe, options).finally(() => (linksPutBack = confined.finish()))
     const stream = options.splitOutput ? 'stderr' : 'output'

@@ -57,9 +57,9 @@ export function createConfiner(site: Site) {
   }
 
   return {
-    async command(policy: Policy, launch: Launch): Promise<Confined> {
+    async command(policy: Policy, launch: Launch, offline = false): Promise<Confined> {
       const sandbox = usableSandbox()
-      const { network } = site.settings
+      const network = site.settings.network && !offline
       const home = homePath(site, policy.mode)
       const prepare = async () => {
         const rules = policy.forProcess({ writable: [home], readable: savedIn(site, launch.argv.join(' ')) })
