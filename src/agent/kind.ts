@@ -47,10 +47,13 @@ export function agentKind(services: Services): Kind<AgentSpec, AgentRequest> {
   }
 }
 
-/** One input at a time, a person's first, with all the news that has gathered. */
+/**
+ * One input at a time, a person's first, with all the news that has gathered. Nothing overtakes the prompt that the agent
+ * was started with, whose caller takes the first ending for its answer. A goal's round, which has a key, may be overtaken.
+ */
 function forNextTurn(task: AgentTask): Message[] {
   const inputs = task.inbox.filter(({ delivery }) => delivery === 'turn')
-  const input = inputs.find(({ source }) => source.from === 'person') ?? inputs[0]
+  const input = inputs.find(({ n, key, source }) => (n === 1 && !key) || source.from === 'person') ?? inputs[0]
   return [...forNextStep(task), ...(input ? [input] : [])].sort((a, b) => a.n - b.n)
 }
 

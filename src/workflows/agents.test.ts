@@ -215,3 +215,16 @@ test('an agent that only reads costs no look at the workspace', async () => {
   await w.flow("await agent('a')")
   expect((await w.events('r')).filter(({ type }) => type === 'noted')).toEqual([])
 })
+
+test('a person’s message for the next turn of a queued agent does not take the place of its task', async () => {
+  const w = await stage(async ({ prompt, step, schema }) => {
+    if (prompt === 'first') {
+      await until(async () => (await w.children()).length === 2)
+      await w.baton.send('r.2', 'Also this.', { nextTurn: true })
+      await until(async () => (await w.events('r')).some(({ text }) => text === 'Also this.'))
+    }
+    return schema && !step ? submit({ n: 1 }) : 'In words.'
+  })
+  const script = "return Promise.all([agent('first'), agent('second', { schema: { type: 'object' } })])"
+  expect((await w.flow(script, { concurrency: 1 })).result).toEqual(['In words.', { n: 1 }])
+})
