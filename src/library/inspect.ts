@@ -18,7 +18,7 @@ const CONDENSED_ABOVE = 200
 export interface StatusOptions {
   /** Only these tasks are read, however large the run. */
   tasks?: readonly string[]
-  /** In a run of over 200 tasks, siblings that are only worth counting come as one, which has a `crowd`. */
+  /** In a run of over 200 tasks and no goal, siblings that are only worth counting come as one, which has a `crowd`. */
   condensed?: boolean
 }
 
@@ -67,6 +67,8 @@ async function readSome(store: Store, run: RunRecord, options: StatusOptions): P
     return tasks?.length === options.tasks.length ? { run, tasks } : undefined
   }
   const tasks = options.condensed && run.tasks > CONDENSED_ABOVE ? await store.crowds(run.id) : undefined
+  // A goal's spend by role is added up from each task's usage, of which a crowd keeps only the tokens.
+  if (tasks?.some(({ facts }) => facts.goal)) return undefined
   const counted = tasks?.reduce((sum, { crowd }) => sum + (crowd?.size ?? 1), 0) ?? 0
   return tasks && counted >= run.tasks ? { run, tasks } : undefined
 }

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { range, world } from '../../../test/world.ts'
 import { NO_USAGE } from '../../kernel/values.ts'
 import { compact, dollars, duration } from '../../library/words.ts'
-import { httpError } from '../../testing/index.ts'
+import { httpError, toolCall } from '../../testing/index.ts'
 import { clip, paragraph, widthOf } from './fit.ts'
 import { paint } from './line.ts'
 import { liveLines, statusLines } from './status.ts'
@@ -162,4 +162,16 @@ test('a large run looks the same from its condensed status as from all its tasks
   const shown = text(statusLines(condensed, { width: 100 }))
   expect(shown).toBe(text(statusLines(whole, { width: 100 })))
   expect(shown).toMatch(/149\/150 · 1 failed.*one 120.*queued/s)
+})
+
+test('a large goal’s spend by role counts every subagent, also in a condensed status', async () => {
+  const delegations = range(210, () => toolCall('subagent', { prompt: 'Look.' }))
+  const w = await world(({ prompt, step }) => {
+    if (prompt === 'Look.') return { usage: tokens(100), text: 'ok' }
+    return step ? httpError(401) : delegations
+  })
+  await (await w.baton.goal('Go.', { id: 'r', plan: false })).result
+  const [whole, condensed] = [await w.baton.status('r'), await w.baton.status('r', { condensed: true })]
+  expect(whole.tasks.length).toBe(212)
+  expect(text(statusLines(condensed, { width: 100 }))).toBe(text(statusLines(whole, { width: 100 })))
 })
