@@ -69,6 +69,8 @@ export async function diff(context: Context, id: string, { stat }: { stat?: bool
     const { base, ref } = task.facts.worktree
     const [changes, text] = await Promise.all([git.changes(from, to), git.diff(from, to, { stat })])
     all.worktrees.push({ task: task.id, label: task.label, base, ref, applied, changes })
+    // Figures alone do not show where one task's changes end and the next one's begin.
+    if (stat && text && found.length > 1) all.patch += `${task.id} (${task.label}):\n`
     all.patch += text
   }
   return all

@@ -26,6 +26,11 @@ test('a piped diff is a patch that git applies, carriage returns and binary file
   expect((await w.cli('diff', 'r.1', '--json')).json.worktrees).toMatchObject([{ task: 'r.1', applied: false }])
 })
 
+test('--stat names each task when it covers several', async () => {
+  const w = await after(['$ touch a', '$ touch b'])
+  expect((await w.cli('diff', 'r', '--stat')).out).toMatch(/^r\.1 \(.*\):\n a \|.*\n.*\nr\.2 \(.*\):\n b \|/)
+})
+
 test('--all takes every completed task that merges, and says what it left', async () => {
   const w = await after(['$ echo 1 > a', '$ echo 2 > a; touch b', '$ touch c', 'failing'])
   expect(await w.cli('apply', 'r')).toMatchObject({ code: 2, err: expect.stringContaining('baton apply r --all') })

@@ -65,7 +65,11 @@ export async function treeAt(shadow: Shadow, revision: string): Promise<string> 
   const isSnapshot = revision.length === shadow.idLength && (await lookUp(shadow, revision, 'tree')) === revision
   const commit = isSnapshot ? undefined : await lookUp(shadow, revision, 'commit')
   const tree = isSnapshot ? revision : commit && (await shadow.refs.ask(['rev-parse', `${commit}:./`]))
-  if (!tree) throw new BatonError('not-found', `${JSON.stringify(revision)} is not a commit that has this workspace.`)
+  if (!tree)
+    throw new BatonError(
+      'not-found',
+      `${JSON.stringify(revision)} names no commit that contains the workspace. Check the name, and that the folder is committed to a git repository.`,
+    )
   return tree
 }
 
