@@ -1,5 +1,5 @@
 // Bundles the package into dist/. Code that is imported with `import()` stays in chunks that load on demand.
-import { rmSync } from 'node:fs'
+import { chmodSync, rmSync } from 'node:fs'
 import { build } from 'rolldown'
 import { buildDashboard } from './build-dashboard.mjs'
 import { leanSdk } from './lean-sdk.mjs'
@@ -36,4 +36,5 @@ async function bundle([input, output]) {
 
 for (const folder of ['chunks', 'cli', 'compiled']) rmSync(`dist/${folder}`, { recursive: true, force: true })
 const [page, ...inputs] = await Promise.all([buildDashboard(), ...BUNDLES.map(bundle)])
+chmodSync('dist/baton.cjs', 0o755)
 writeLicences([...Object.keys(page.metafile.inputs), ...inputs.flat()], 'dist/THIRD-PARTY-LICENCES.txt')

@@ -2,11 +2,10 @@
 import { randomBytes } from 'node:crypto'
 import { Readable, Writable } from 'node:stream'
 import * as acp from '@agentclientprotocol/sdk'
-import type { Flags } from '../config/flags.ts'
+import { type Flags, parseFlags } from '../config/flags.ts'
 import { BatonError, type ErrorCode } from '../kernel/errors.ts'
 import { version } from '../kernel/package.ts'
 import type { Baton } from '../library/baton.ts'
-import { parseFlags } from '../library/settings.ts'
 import { folderOf, promptText, serversOf } from './requests.ts'
 import { Session } from './session.ts'
 

@@ -96,7 +96,7 @@ export async function billingOf(services: Services, provider: Provider, model?: 
   if (billing.priced || !services.settings.needsPrice) return billing
   throw new BatonError(
     'invalid',
-    `--budget-usd cannot be kept, because the price of ${billing.payer} is not known. Give its price under \`models\` in config.json, or use --budget-usd none with --budget-tokens.`,
+    `--budget-usd cannot be enforced, because the price of ${billing.payer} is not known. Give its price under \`models\` in config.json, or use --budget-usd none with --budget-tokens.`,
   )
 }
 
@@ -132,7 +132,7 @@ export function labelOf(text: string): string {
 /** `--agent` names a provider or a definition. A definition shapes the run's own agents, not those they delegate to. */
 export async function chooseAgent(services: Services, type?: string, parent?: Task) {
   const { agent } = services.settings
-  const base = services.hasProvider(agent) ? undefined : await findDefinition(services, agent)
+  const base = services.hasProvider(agent) ? undefined : await findDefinition(services, agent, services.providerNames)
   const definition = type ? await findDefinition(services, type) : parent?.record.kind === 'agent' ? undefined : base
   return { definition, providerName: definition?.provider ?? (base ? (base.provider ?? 'builtin') : agent) }
 }

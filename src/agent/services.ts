@@ -34,6 +34,8 @@ export interface Services {
   /** The tools that the user added, through MCP or the library, as a tool list names them. */
   addedTools: string[]
   hasProvider(name: string): boolean
+  /** As a person would write them. */
+  readonly providerNames: string[]
   /** Throws, listing the choices. */
   provider(name: string): Promise<Provider>
   /** Runs work that may change files, or only `file`, inside every family's `aroundChange`. A merge says `into` whose folder. */

@@ -36,7 +36,7 @@ export async function addSchedule(
   context: Context,
   name: string,
   work: ScheduledWork,
-  options: ScheduleOptions,
+  { cron, timezone: tz = Intl.DateTimeFormat().resolvedOptions().timeZone, ...options }: ScheduleOptions,
 ): Promise<Schedule> {
   if (!/^\w[\w-]{0,39}$/.test(name))
     throw new BatonError(
@@ -44,7 +44,6 @@ export async function addSchedule(
       `A schedule cannot be named ${JSON.stringify(name)}. Use up to 40 letters, digits, - and _, with no - first.`,
     )
   refuseOwnParts(context)
-  const { cron, timezone: tz = Intl.DateTimeFormat().resolvedOptions().timeZone } = options
   const store = await clusterOf(context)
 
   return withQueue(store, async (boss) => {

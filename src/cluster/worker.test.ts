@@ -217,7 +217,7 @@ test('a worker’s key goes only to its own endpoint, and whoever queues needs n
   const detached = (options) => keyless.run('Go.', { detach: true, ...options })
   expect(await (await detached()).result).toMatchObject({ status: 'completed', model: 'compat/scripted' })
   expect(await whyWaiting(w, await detached({ model: 'openai/gpt-5' }))).toMatch(/no key for openai/)
-  expect(await whyWaiting(w, await detached({ budgetUsd: 5 }))).toMatch(/--budget-usd cannot be kept/)
+  expect(await whyWaiting(w, await detached({ budgetUsd: 5 }))).toMatch(/--budget-usd cannot be enforced/)
   await expect(detached({ model: 'nobody/x' })).rejects.toThrow(/Unknown provider/)
   await other.close()
   expect([steps(w), other.requests]).toEqual([['one 0', 'one 0'], []])

@@ -2,12 +2,12 @@
 import { randomBytes } from 'node:crypto'
 import os from 'node:os'
 import type { JobWithMetadata } from 'pg-boss'
-import { count } from '../config/flags.ts'
+import { parseCount, parseFlags } from '../config/flags.ts'
 import { homeConfig } from '../config/load.ts'
 import { BatonError, messageOf } from '../kernel/errors.ts'
 import type { Limits } from '../kernel/limits.ts'
 import type { Context } from '../library/context.ts'
-import { newSettings, parseFlags } from '../library/settings.ts'
+import { newSettings } from '../library/settings.ts'
 import type { Machine } from './ceiling.ts'
 import { removeStrayCheckouts } from './checkout.ts'
 import { hasDeclined } from './declining.ts'
@@ -133,9 +133,9 @@ async function handOverAll({ boss, held }: WorkerState, { handOverMs }: Limits):
 }
 
 /** No repository's config applies: a worker serves many. */
-function settingsOf({ home, env }: Context, options: WorkerOptions) {
+function settingsOf({ home, env }: Context, { maxRuns, allowAgents = [], log, ...flags }: WorkerOptions) {
   const config = homeConfig(home)
-  const { sandbox, network, model, baseUrl, agent, limits } = newSettings(home, parseFlags(options), config, env)
+  const { sandbox, network, model, baseUrl, agent, limits } = newSettings(home, parseFlags(flags), config, env)
   const machine: Machine = {
     sandbox,
     network,
@@ -143,13 +143,7 @@ function settingsOf({ home, env }: Context, options: WorkerOptions) {
     baseUrl,
     config,
     env,
-    agents: [agent, ...(options.allowAgents ?? [])],
+    agents: [agent, ...allowAgents],
   }
-  const { data: maxRuns, error } = count(1).safeParse(options.maxRuns ?? limits.runsPerWorker)
-  if (error)
-    throw new BatonError(
-      'invalid',
-      `--max-runs cannot be ${JSON.stringify(options.maxRuns)}. ${error.issues[0]?.message}.`,
-    )
-  return { machine, maxRuns, limits }
+  return { machine, maxRuns: parseCount('maxRuns', maxRuns) ?? limits.runsPerWorker, limits }
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { BatonError, refuseStrayOptions } from '../kernel/errors.ts'
 import { SANDBOX_MODES } from '../kernel/scope.ts'
 
 /** A positive amount, as a number or as text such as `500k` or `1h30m`. `none` is no limit. */
@@ -36,9 +37,9 @@ export const flagsSchema = z
     baseUrl: z.url({ protocol: /^https?$/, error: 'Expected an http or https URL, such as http://localhost:8000/v1' }),
     contextWindow: amount({ '': 1, k: 1e3, m: 1e6 }, '200k').transform((tokens) => tokens ?? undefined),
     agent: z.string().min(1),
-    sandbox: z.enum(SANDBOX_MODES),
+    sandbox: z.enum(SANDBOX_MODES, { error: 'Expected read-only, workspace-write or full-access' }),
     network: z.boolean(),
-    approvals: z.enum(['refuse', 'wait']),
+    approvals: z.enum(['refuse', 'wait'], { error: 'Expected wait or refuse' }),
     setup: z.string(),
     budgetTokens: amount({ '': 1, k: 1e3, m: 1e6, b: 1e9 }, '500k or 2m'),
     budgetUsd: amount({ '': 1, k: 1e3 }, '20 or 0.50'),
@@ -52,3 +53,21 @@ export const flagsSchema = z
   .partial()
 
 export type Flags = z.input<typeof flagsSchema>
+export type ParsedFlags = z.output<typeof flagsSchema>
+
+/** Checks options, and refuses one by the name of its flag. */
+export function parseOptions<Schema extends z.ZodObject>(schema: Schema, options: object): z.output<Schema> {
+  refuseStrayOptions(Object.fromEntries(Object.entries(options).filter(([name]) => !Object.hasOwn(schema.shape, name))))
+  const { data, error } = schema.safeParse(options, { jitless: true })
+  if (!error) return data
+  const name = String(error.issues[0]?.path[0])
+  const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
+  const given = JSON.stringify(Reflect.get(options, name))
+  throw new BatonError('invalid', `--${flag} cannot be ${given}. ${error.issues[0]?.message}.`)
+}
+
+export const parseFlags = (flags: Flags): ParsedFlags => parseOptions(flagsSchema, flags)
+
+/** The option of this name as a count of at least 1. */
+export const parseCount = (name: string, value: unknown): number | undefined =>
+  parseOptions(z.object({ [name]: count(1).optional() }), { [name]: value })[name]

@@ -26,6 +26,12 @@ export class BatonError extends Error {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
 
+/** A misspelt budget, sandbox or `dryRun` must not pass for the default. */
+export function refuseStrayOptions(strays: object): void {
+  const [name] = Object.entries(strays).find(([, value]) => value !== undefined) ?? []
+  if (name) throw new BatonError('invalid', `There is no option ${JSON.stringify(name)} here. Check its spelling.`)
+}
+
 /** Refuses a name, and lists the ones that would have worked. */
 export function unknown(what: string, name: string, choices: Iterable<string>): BatonError {
   const known = [...choices]

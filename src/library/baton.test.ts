@@ -81,12 +81,26 @@ test.each([
   [{ sandbox: 'off' }, /--sandbox.*read-only/],
   [{ baseUrl: 'localhost:80' }, /--base-url.*http/],
   [{ model: 'nobody/x' }, /anthropic/],
-  [{ agent: 'nobody' }, /general-purpose/],
+  [{ agent: 'claude' }, /claude-code.*acp:COMMAND.*general-purpose/],
+  [{ budgetUSD: 5 }, /no option "budgetUSD"/],
+  [{ dryRun: true }, /no option "dryRun"/],
   [{ cwd: 'missing' }, /missing is not a folder/],
 ])('%j is refused before a run exists', async (options, message) => {
   const w = await world()
   await expect(w.baton.run('Go.', options)).rejects.toThrow(message)
   expect([await w.baton.list(), w.model.requests]).toEqual([[], []])
+})
+
+test('a misspelt option is refused wherever the default would spend, allow or remove more', async () => {
+  const w = await world(() => httpError(401))
+  await w.run('Go.', { id: 'r' })
+  expect(() => w.open({ sandbox: 'read-only' })).toThrow('no option "sandbox"')
+  await expect(w.baton.resume('r', { budget: 5 })).rejects.toThrow('no option "budget"')
+  await expect(w.baton.goal('Go.', { check: ['false'] })).rejects.toThrow('no option "check"')
+  await expect(w.baton.workflow({ script: 'return 1' }, { dryrun: true })).rejects.toThrow('no option "dryrun"')
+  await expect(w.baton.gc({ dryrun: true })).rejects.toThrow('no option "dryrun"')
+  await expect(w.baton.trust({ revoked: true })).rejects.toThrow('no option "revoked"')
+  expect([(await w.baton.list()).length, w.model.requests.length]).toEqual([1, 1])
 })
 
 test('a second owner is refused, and looking or steering starts no work', async () => {

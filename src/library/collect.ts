@@ -1,7 +1,7 @@
 // Clearing away what ended runs have left.
 import fs from 'node:fs'
 import path from 'node:path'
-import { BatonError } from '../kernel/errors.ts'
+import { BatonError, refuseStrayOptions } from '../kernel/errors.ts'
 import { hasEnded } from '../kernel/values.ts'
 import { removeAll } from '../workspace/git/checkout.ts'
 import { pinnedNames, refOf, unpin } from '../workspace/git/history.ts'
@@ -23,7 +23,8 @@ interface Sweep {
 
 const clusterPart = (context: Context) => (hasCluster(context) ? import('../cluster/results.ts') : undefined)
 
-export async function collect(context: Context, { run, dryRun = false, discard = false }: CollectOptions) {
+export async function collect(context: Context, { run, dryRun = false, discard = false, ...strays }: CollectOptions) {
+  refuseStrayOptions(strays)
   if (discard && run === undefined) throw new BatonError('invalid', 'Name the run to give up: baton gc RUN --discard')
   const report: Collected = { folders: [], refs: [], kept: [] }
   const named = run === undefined ? undefined : await summary(context, run)

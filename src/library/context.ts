@@ -2,6 +2,7 @@ import path from 'node:path'
 import type { Provider } from '../agent/provider.ts'
 import type { Tool } from '../agent/tool.ts'
 import { homeOf } from '../config/home.ts'
+import { refuseStrayOptions } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
 import type { Store } from '../kernel/store.ts'
 import type { LanguageModel } from '../models/index.ts'
@@ -42,14 +43,15 @@ export interface Context {
 export const hasCluster = ({ options, env }: Context): boolean => !options.store && databaseUrl(env) !== undefined
 
 export function createContext(options: BatonOptions): Context {
-  const env = options.env ?? process.env
-  const home = options.home ? path.resolve(options.home) : homeOf(env)
+  const { env = process.env, home: folder, cwd = '.', model, tools, providers, store, ...strays } = options
+  refuseStrayOptions(strays)
+  const home = folder ? path.resolve(folder) : homeOf(env)
   const live: Context['live'] = new Map()
   const workers: Context['workers'] = new Set()
   let opening: Promise<Store> | undefined
   const open = async () => {
     try {
-      return options.store ?? (await openStore(home, env))
+      return store ?? (await openStore(home, env))
     } catch (error) {
       opening = undefined
       throw error
@@ -58,7 +60,7 @@ export function createContext(options: BatonOptions): Context {
   return {
     options,
     home,
-    cwd: path.resolve(options.cwd ?? '.'),
+    cwd: path.resolve(cwd),
     env,
     live,
     workers,
@@ -67,9 +69,9 @@ export function createContext(options: BatonOptions): Context {
       for (const { run } of live.values()) run.pause(run.pausedByPerson)
       await Promise.all([...live.values()].map(({ done }) => done))
       await Promise.all([...workers].map((worker) => worker.stop()))
-      const store = await opening?.catch(() => undefined)
+      const opened = await opening?.catch(() => undefined)
       opening = undefined
-      if (!options.store) await store?.close()
+      if (!store) await opened?.close()
     },
   }
 }

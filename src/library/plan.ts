@@ -1,6 +1,6 @@
 // What a run would work with, settled from its options, the environment and the config. Nothing is stored or started.
 import path from 'node:path'
-import type { Flags } from '../config/flags.ts'
+import { type Flags, type ParsedFlags, parseFlags } from '../config/flags.ts'
 import { layer } from '../config/layers.ts'
 import { type LoadedConfig, loadConfig } from '../config/load.ts'
 import type { Config } from '../config/schema.ts'
@@ -8,7 +8,7 @@ import { BatonError } from '../kernel/errors.ts'
 import type { Settings } from '../kernel/settings.ts'
 import { nameOf } from '../models/index.ts'
 import type { Context } from './context.ts'
-import { newSettings, parseFlags, workspaceAt } from './settings.ts'
+import { newSettings, workspaceAt } from './settings.ts'
 
 export interface RunOptions extends Flags {
   /** Letters, digits, `-` and `_`. One that exists is refused. */
@@ -29,9 +29,14 @@ export interface Plan extends LoadedConfig {
   settings: Settings
 }
 
+/** The options that are a run's settings. One that is no option at all is refused. */
+export function flagsOf({ id, cwd, detach, attended, chatting, mcpServers, ...flags }: RunOptions): ParsedFlags {
+  return parseFlags(flags)
+}
+
 export async function planRun(context: Context, options: RunOptions): Promise<Plan> {
   const { model } = context.options
-  const flags = parseFlags({ ...options, model: options.model ?? (typeof model === 'object' ? nameOf(model) : model) })
+  const flags = flagsOf({ ...options, model: options.model ?? (typeof model === 'object' ? nameOf(model) : model) })
   const cwd = workspaceAt(path.resolve(context.cwd, options.cwd ?? '.'))
   const loaded = await configFor(context, cwd, options)
   return { ...loaded, settings: newSettings(cwd, flags, loaded.config, context.env) }

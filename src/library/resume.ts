@@ -1,5 +1,6 @@
 // Resuming a run: refuse all that can be refused before touching it, and hand it to an owner.
 import path from 'node:path'
+import type { ParsedFlags } from '../config/flags.ts'
 import { BatonError } from '../kernel/errors.ts'
 import { Run } from '../kernel/run.ts'
 import type { RunRecord } from '../kernel/run-state.ts'
@@ -12,9 +13,9 @@ import { planDetach, runElsewhere } from './detach.ts'
 import { handleOf, type RunHandle } from './handle.ts'
 import type { FoundRun } from './inspect.ts'
 import { runHere } from './ownership.ts'
-import { configFor, type Plan, type RunOptions } from './plan.ts'
+import { configFor, flagsOf, type Plan, type RunOptions } from './plan.ts'
 import { type Assembly, assemble, closingOnError } from './services.ts'
-import { overlay, type ParsedFlags, parseFlags, workspaceAt } from './settings.ts'
+import { overlay, workspaceAt } from './settings.ts'
 import { summariseRun } from './summary.ts'
 import { tendClaimed } from './tend.ts'
 
@@ -28,16 +29,16 @@ export interface ResumeOptions extends Omit<RunOptions, 'id'> {
 export async function resume(
   context: Context,
   { record, owned }: FoundRun,
-  options: ResumeOptions,
+  { script, retryFailed, ...options }: ResumeOptions,
 ): Promise<RunHandle> {
   const { id, kind } = record
-  const reruns = options.script !== undefined || options.retryFailed
+  const reruns = script !== undefined || retryFailed
   if (reruns && kind !== 'workflow')
     throw new BatonError(
       'invalid',
       `--script and --retry-failed are for workflows, and ${id} is a run of the kind ${kind}. To tell it something: baton send ${id} TEXT`,
     )
-  const flags = parseFlags(options)
+  const flags = flagsOf(options)
   const store = await context.store()
   const finished = !record.unfinished && !reruns && !options.chatting && !(await store.mail(id)).length
   if (finished) return handleOf(context, summariseRun(record, owned), { banner: '', warnings: [] })
@@ -45,7 +46,7 @@ export async function resume(
 
   return closingOnError(services, async () => {
     const detach = options.detach ? await planDetach(context, services) : undefined
-    const order = reruns ? await rerunOrder(context, services, options) : undefined
+    const order = reruns ? await rerunOrder(context, services, { script, retryFailed }) : undefined
     const announcement = await announce(services, tokensOf(record.usage))
     const run = await Run.claim(store, id)
     let queueWith: Settings | undefined
@@ -63,7 +64,7 @@ export async function resume(
   })
 }
 
-async function planResume(context: Context, run: RunRecord, flags: ParsedFlags, options: ResumeOptions): Promise<Plan> {
+async function planResume(context: Context, run: RunRecord, flags: ParsedFlags, options: RunOptions): Promise<Plan> {
   const { cluster, ...stored } = run.settings
   const folder = options.cwd ? path.resolve(context.cwd, options.cwd) : stored.cwd
   // Files that are with the workers stay there, so any machine can queue the run again.

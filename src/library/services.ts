@@ -57,9 +57,12 @@ export function assemble(
     tools: () => (tools ??= toolsOf(families)),
     addedTools: ['mcp__*', ...(options.tools ?? []).map(({ name }) => name)],
     hasProvider: (name) => makerOf(name) !== undefined,
+    get providerNames() {
+      return [...makers.keys()].map((name) => name.replace(/:$/, ':COMMAND'))
+    },
     async provider(name) {
       const provider = made.get(name) ?? makerOf(name)?.(name)
-      if (!provider) throw unknown('provider', name, makers.keys())
+      if (!provider) throw unknown('provider', name, services.providerNames)
       made.set(name, provider)
       return provider
     },

@@ -1,23 +1,12 @@
 import { realpathSync, statSync } from 'node:fs'
 import { DEFAULTS } from '../config/defaults.ts'
-import { type Flags, flagsSchema } from '../config/flags.ts'
+import { flagsSchema, type ParsedFlags, parseFlags } from '../config/flags.ts'
 import { providerOf } from '../config/layers.ts'
 import type { Config } from '../config/schema.ts'
 import { BatonError } from '../kernel/errors.ts'
 import { LIMITS } from '../kernel/limits.ts'
 import type { Settings } from '../kernel/settings.ts'
 import { chooseModel } from '../models/index.ts'
-
-export type ParsedFlags = ReturnType<typeof flagsSchema.parse>
-
-export function parseFlags(flags: Flags): ParsedFlags {
-  const { data, error } = flagsSchema.safeParse(flags, { jitless: true })
-  if (data) return data
-  const { path, message } = error.issues[0] ?? { path: [], message: error.message }
-  const name = String(path[0])
-  const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
-  throw new BatonError('invalid', `--${flag} cannot be ${JSON.stringify(flags[name as keyof Flags])}. ${message}.`)
-}
 
 export function workspaceAt(folder: string, remedy = 'Give one with -C.'): string {
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(folder)
@@ -26,7 +15,12 @@ export function workspaceAt(folder: string, remedy = 'Give one with -C.'): strin
 
 /** A flag goes before the environment, and that before the config. */
 export function newSettings(cwd: string, flags: ParsedFlags, config: Config, env: NodeJS.ProcessEnv): Settings {
-  const configured = overlay({ ...DEFAULTS, cwd, limits: LIMITS }, parseFlags(config), config, env)
+  const configured = overlay(
+    { ...DEFAULTS, cwd, limits: LIMITS },
+    flagsSchema.parse(config, { jitless: true }),
+    config,
+    env,
+  )
   const model = env.BATON_MODEL || configured.model || chooseModel(env)
   const settings = overlay({ ...configured, needsPrice: undefined }, { model, ...given(flags) }, config, env)
   return { ...settings, modelFlag: flags.model, baseUrl: flags.baseUrl ?? endpointFor(settings.model, config, env) }

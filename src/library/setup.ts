@@ -1,5 +1,6 @@
 import path from 'node:path'
 import type { Definition } from '../agent/definitions/index.ts'
+import { refuseStrayOptions } from '../kernel/errors.ts'
 import type { Context } from './context.ts'
 
 export type AgentType = Omit<Definition, 'persona'>
@@ -36,7 +37,8 @@ export function setupMethods(context: Context) {
     },
 
     /** Lets the repository's own files, as they now are, raise limits, choose endpoints and start programs. */
-    async trust({ cwd, revoke }: { cwd?: string; revoke?: boolean } = {}): Promise<TrustReport> {
+    async trust({ cwd, revoke, ...strays }: { cwd?: string; revoke?: boolean } = {}): Promise<TrustReport> {
+      refuseStrayOptions(strays)
       const { grantTrust, openRepository, revokeTrust } = await import('../config/repository.ts')
       const repository = openRepository(home, await workspace(cwd))
       if (revoke) {

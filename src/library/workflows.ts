@@ -45,12 +45,7 @@ export function workflowMethods(context: Context) {
 
     /** Works on an objective with a fresh agent each round. */
     async ralph(objective: string, { checks = [], maxRounds, ...options }: RalphOptions = {}): Promise<RunHandle> {
-      const { data: rounds, error } = (await import('../config/flags.ts')).count(1).optional().safeParse(maxRounds)
-      if (error)
-        throw new BatonError(
-          'invalid',
-          `--max-rounds cannot be ${JSON.stringify(maxRounds)}. ${error.issues[0]?.message}.`,
-        )
+      const rounds = (await import('../config/flags.ts')).parseCount('maxRounds', maxRounds)
       if (!objective.trim()) throw new BatonError('invalid', 'The objective is empty. Say what is to be achieved.')
       if (checks.some((check) => !check.trim())) throw new BatonError('invalid', '--check needs a command.')
       // By its path, so that no saved workflow of the same name can stand in for it.

@@ -15,7 +15,7 @@ test.each(['legacy', 'auto'])('an agent is started and waited for, by a client t
   expect(tools[3].inputSchema.required).toEqual(['run'])
 
   const { run, notes } = await call('start_agent', { prompt: 'Héllo' })
-  expect(notes[0]).toContain('90000 tokens')
+  expect(notes[0]).toContain('90k tokens')
   expect(await wait(run)).toMatchObject({
     ...{ run, status: 'completed', reason: null, result: 'Heard: Héllo', usage: w.model.usage },
     ...{ agents: { total: 1, completed: 1, failed: 0 }, tasks: [{ id: run, parent: null, kind: 'agent' }] },

@@ -107,7 +107,11 @@ export const definitionWarnings = async (services: Services): Promise<string[]> 
   (await definitionsOf(services)).problems.map(explain)
 
 /** Throws, with the cause if the name is that of a file that cannot be loaded, and otherwise with the choices. */
-export async function findDefinition(services: Services, name: string): Promise<Definition> {
+export async function findDefinition(
+  services: Services,
+  name: string,
+  otherChoices: string[] = [],
+): Promise<Definition> {
   const { definitions, problems } = await definitionsOf(services)
   const all = [...definitions, ...problems]
   const found =
@@ -116,5 +120,5 @@ export async function findDefinition(services: Services, name: string): Promise<
   if (found && 'cause' in found) throw new BatonError('invalid', explain(found))
   if (found) return found
   const names = definitions.map((each) => each.name)
-  throw unknown('agent type', name, names)
+  throw unknown('agent type', name, [...otherChoices, ...names])
 }

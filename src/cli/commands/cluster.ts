@@ -66,7 +66,8 @@ function scheduleCommands(program: Command): void {
   for (const option of program.commands.find((each) => each.name() === 'goal')?.options ?? [])
     if (option.long !== '--id' && option.long !== '--detach') add.addOption(option)
   add.action(async (name: string, flags: ScheduleFlags) => {
-    const added = await openBaton(flags.C).addSchedule(name, workOf(flags), runOptions(flags))
+    const { workflow, args, prompt, goal, check, protect, verifiers, plan, maxRounds, ...options } = flags
+    const added = await openBaton(flags.C).addSchedule(name, workOf(flags), runOptions(options))
     return flags.json ? printJson(added) : (await view()).showSchedules([added])
   })
 
