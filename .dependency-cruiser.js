@@ -9,7 +9,7 @@ const LAYERS = [
   ['agent'],
   ['models', 'workspace', 'store'],
   ['config', 'testing'],
-  ['kernel'],
+  ['kernel', 'util'],
 ]
 
 // The one exception: the library hands a queued run to the cluster, which is built on the library.

@@ -27,8 +27,12 @@ async function bundle([input, output]) {
     plugins: [leanSdk],
     checks: { ineffectiveDynamicImport: false, pluginTimings: false },
     output: {
-      ...{ dir: 'dist', chunkFileNames: 'chunks/[name]-[hash].js', comments: false },
-      ...{ strict: true, dynamicImportInCjs: false, ...output },
+      dir: 'dist',
+      chunkFileNames: 'chunks/[name]-[hash].js',
+      comments: false,
+      strict: true,
+      dynamicImportInCjs: false,
+      ...output,
     },
   })
   return built.output.flatMap(({ moduleIds = [] }) => moduleIds)

@@ -59,8 +59,12 @@ const cwd = path.join(root, 'shop')
 fs.mkdirSync(root)
 const model = await startScriptedModel(reply)
 const env = {
-  ...{ PATH: process.env.PATH, HOME: root, BATON_HOME: path.join(root, 'baton') },
-  ...{ BATON_MODEL: 'compat/scripted', BATON_BASE_URL: model.url, BATON_API_KEY: 'none' },
+  PATH: process.env.PATH,
+  HOME: root,
+  BATON_HOME: path.join(root, 'baton'),
+  BATON_MODEL: 'compat/scripted',
+  BATON_BASE_URL: model.url,
+  BATON_API_KEY: 'none',
 }
 function write(file, content) {
   fs.mkdirSync(path.dirname(file), { recursive: true })

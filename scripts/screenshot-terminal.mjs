@@ -50,10 +50,16 @@ const model = await startScriptedModel(script)
 const here = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url))
 const flags = ['--id', 'esm', '--concurrency', '12', '--budget-usd', '10', '--args', JSON.stringify(FILES)]
 const terminal = inTerminal(process.execPath, [here('dist/baton.cjs'), 'workflow', 'move-to-esm.js', ...flags], {
-  ...{ cwd: path.join(root, 'shop'), columns: 100, rows: 26 },
+  cwd: path.join(root, 'shop'),
+  columns: 100,
+  rows: 26,
   env: {
-    ...{ PATH: process.env.PATH, HOME: path.join(root, 'user'), BATON_HOME: path.join(root, 'home') },
-    ...{ BATON_MODEL: 'compat/scripted', BATON_BASE_URL: model.url, BATON_API_KEY: 'none' },
+    PATH: process.env.PATH,
+    HOME: path.join(root, 'user'),
+    BATON_HOME: path.join(root, 'home'),
+    BATON_MODEL: 'compat/scripted',
+    BATON_BASE_URL: model.url,
+    BATON_API_KEY: 'none',
   },
 })
 try {

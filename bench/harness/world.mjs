@@ -37,9 +37,14 @@ export async function inWorld({ files = 1, env: more }, use) {
   const [cwd, home] = [path.join(root, 'work'), path.join(root, 'home')]
   const model = await startScriptedModel(() => 'ok', { record: false })
   const env = {
-    ...{ PATH: process.env.PATH, HOME: path.join(root, 'user'), BATON_HOME: home },
-    ...{ BATON_MODEL: 'compat/scripted', BATON_BASE_URL: model.url, BATON_API_KEY: 'none' },
-    ...{ BATON_BENCH_USAGE: path.join(root, 'usage'), ...more },
+    PATH: process.env.PATH,
+    HOME: path.join(root, 'user'),
+    BATON_HOME: home,
+    BATON_MODEL: 'compat/scripted',
+    BATON_BASE_URL: model.url,
+    BATON_API_KEY: 'none',
+    BATON_BENCH_USAGE: path.join(root, 'usage'),
+    ...more,
   }
   const baton = createBaton({ cwd, env })
   const closers = [model.close, baton.close]
@@ -71,7 +76,15 @@ export async function inWorld({ files = 1, env: more }, use) {
 
   const settings = ['user.name=B', 'user.email=b@example.com', 'gc.auto=0'].flatMap((each) => ['-c', each])
   const w = {
-    ...{ root, cwd, home, env, model, baton, write, start, exec },
+    root,
+    cwd,
+    home,
+    env,
+    model,
+    baton,
+    write,
+    start,
+    exec,
     onClose: (close) => closers.push(close),
     git: (...args) => promisify(execFile)('git', [...settings, ...args], { cwd, env }),
     /** Node with these arguments, as a command whose `usage` can be read afterwards. */

@@ -55,8 +55,10 @@ async function browse(w, { url }) {
   }
   const openWhole = open('/runs/large', '.spend .line[d*=V]')
   const { small, list, large, whole } = await inTurn(3, {
-    ...{ small: open('/runs/first', '.task-row'), list: open('/', '[role=option]') },
-    ...{ large: open('/runs/large', '.task-row'), whole: openWhole },
+    small: open('/runs/first', '.task-row'),
+    list: open('/', '[role=option]'),
+    large: open('/runs/large', '.task-row'),
+    whole: openWhole,
   })
 
   await openWhole()

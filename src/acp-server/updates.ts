@@ -35,7 +35,11 @@ export function toolCall({ id, tool, subject, input, result }: Entry<'call'>, cw
   const newText = new_text ?? content
   const isDiff = file && kind === 'edit' && typeof newText === 'string' && !result?.error
   return {
-    ...{ toolCallId: id, name: tool, kind, rawInput: input, status: statusOf(result) },
+    toolCallId: id,
+    name: tool,
+    kind,
+    rawInput: input,
+    status: statusOf(result),
     title: `${tool} ${excerpt(subject.replace(/\s+/g, ' '), 120)}`.trim(),
     locations: file ? [{ path: file }] : undefined,
     content: isDiff ? [{ type: 'diff', path: file, oldText, newText }] : verbatim(result?.text ?? ''),
@@ -48,7 +52,9 @@ const statusOf = (result?: CallOutput) => (!result ? 'in_progress' : result.erro
 export function endingCall(toolCallId: string, { task, label, outcome }: Notice): ToolCall {
   const why = outcome.status === 'completed' ? '' : `${outcome.reason.message}\n`
   return {
-    ...{ toolCallId, title: `${task} ${outcome.status}: ${excerpt(label, 120)}`, kind: 'other' },
+    toolCallId,
+    title: `${task} ${outcome.status}: ${excerpt(label, 120)}`,
+    kind: 'other',
     status: why ? 'failed' : 'completed',
     content: verbatim(excerpt(why + valueText(outcome.value), 4000)),
   }
@@ -56,8 +62,11 @@ export function endingCall(toolCallId: string, { task, label, outcome }: Notice)
 
 /** The command is never cut short: a person must see all that they agree to. */
 export const approvalCall = (task: string, { key, text }: Question): ToolCall => ({
-  ...{ toolCallId: `${task}#${key}`, title: 'Run a command outside the sandbox', kind: 'execute' },
-  ...{ status: 'pending', content: verbatim(spelledOut(text)) },
+  toolCallId: `${task}#${key}`,
+  title: 'Run a command outside the sandbox',
+  kind: 'execute',
+  status: 'pending',
+  content: verbatim(spelledOut(text)),
 })
 
 export const questionText = (task: string, { text, schema }: Question): string =>

@@ -1,26 +1,24 @@
 // What the tools that act on other tasks have in common.
+
 import { LONGEST_TIMER_MS } from '../kernel/limits.ts'
 import type { Task } from '../kernel/task.ts'
 import type { Ending } from '../kernel/task-state.ts'
+import { oncePerObject } from '../util/once.ts'
+import { queue } from '../util/queue.ts'
 import { describeEnding, textOf } from './inbox.ts'
 import type { ToolContext, ToolOutput } from './tool.ts'
 
-const lastInLine = new WeakMap<Task, Promise<unknown>>()
+const lineOf = oncePerObject((_task: Task) => queue())
 
 /**
  * A reply's calls wait side by side, but take effect one by one: ids follow the order of the calls, and a call may
  * name the task that the call before it starts. To keep its place, a tool calls this before it awaits anything.
  */
 export function inOrder<T>(task: Task, act: () => T | Promise<T>): Promise<T> {
-  const acted = (lastInLine.get(task) ?? Promise.resolve()).then(() => {
+  return lineOf(task)(() => {
     task.attempt.check()
     return act()
   })
-  lastInLine.set(
-    task,
-    acted.catch(() => {}),
-  )
-  return acted
 }
 
 /** Nothing if the time passes first. What was waited for goes on. */

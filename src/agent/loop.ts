@@ -1,5 +1,6 @@
 import type { Outcome, Reason } from '../kernel/values.ts'
 import type { Model, ModelRequest } from '../models/types.ts'
+import { oncePerObject } from '../util/once.ts'
 import { runCalls } from './calls.ts'
 import { compact } from './compaction.ts'
 import { conclude } from './conclude.ts'
@@ -68,10 +69,4 @@ async function takeStep(
   return reason
 }
 
-const transcripts = new WeakMap<AgentTask, Transcript>()
-
-function transcriptOf(task: AgentTask): Transcript {
-  const transcript = transcripts.get(task) ?? task.follow(new Transcript(task.log, task.spec.fork?.messages))
-  transcripts.set(task, transcript)
-  return transcript
-}
+const transcriptOf = oncePerObject((task: AgentTask) => task.follow(new Transcript(task.log, task.spec.fork?.messages)))

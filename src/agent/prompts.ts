@@ -23,7 +23,7 @@ export const ON_A_WORKER =
   'The run may move to another machine between steps. Files that git ignores and empty folders do not move with it, and never reach the user.'
 
 export const MOVED =
-  'The run has moved to another machine. Your changes are here, except in $TMPDIR and in files that git ignores: install or build again what you need of those.'
+  'The run has moved to a fresh checkout. Your changes are here, except in $TMPDIR and in files that git ignores: install or build again what you need of those.'
 
 export const COPY_REMADE =
   'The run has moved to another machine, and your copy of the files was made afresh: whatever you wrote, installed or built is gone.'

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import path from 'node:path'
 import { foldersInRepository } from '../config/repository.ts'
 import { BatonError } from '../kernel/errors.ts'
+import { oncePerObject } from '../util/once.ts'
 import type { Place } from '../workspace/types.ts'
 import { quote } from './inbox.ts'
 import { AS_CHILD, AS_ROOT, CONDUCT, ON_A_WORKER, surroundings } from './prompts.ts'
@@ -40,11 +41,7 @@ export function guides(services: Services): string[] {
   })
 }
 
-const found = new WeakMap<Services, string[]>()
-
-function guideFiles(services: Services): string[] {
+const guideFiles = oncePerObject(({ workspace }: Services): string[] => {
   const guideIn = (folder: string) => GUIDES.map((name) => path.join(folder, name)).find(existsSync) ?? []
-  const files = found.get(services) ?? foldersInRepository(services.workspace.root).flatMap(guideIn)
-  found.set(services, files)
-  return files
-}
+  return foldersInRepository(workspace.root).flatMap(guideIn)
+})

@@ -6,10 +6,11 @@ import type { Run } from '../kernel/run.ts'
 import type { Task } from '../kernel/task.ts'
 import type { TaskRecord } from '../kernel/task-state.ts'
 import { hasEnded } from '../kernel/values.ts'
+import { oncePer, oncePerObject } from '../util/once.ts'
+import { queue } from '../util/queue.ts'
 import { applyDelivery } from '../workspace/git/apply.ts'
 import { lookUp, refOf, setRef } from '../workspace/git/history.ts'
 import { type Change, type Git, openGit } from '../workspace/git/index.ts'
-import { queue } from '../workspace/git/locks.ts'
 import {
   addWorktree,
   commitWorktree,
@@ -18,12 +19,11 @@ import {
   saveWorktree,
   startingPoint,
 } from '../workspace/git/worktree.ts'
-import { oncePer } from '../workspace/once.ts'
 import type { Services } from './services.ts'
 import { runSetup } from './setup.ts'
 import { deliveryOf, type Worktree } from './worktree-fact.ts'
 
-const queues = new WeakMap<Run, (tree: string) => ReturnType<typeof queue>>()
+const queuesOf = oncePerObject((_run: Run) => oncePer((_tree: string) => queue()))
 
 /** The worktree of one isolated agent, as that agent or a task under it uses it. */
 export class OwnedWorktree {
@@ -139,9 +139,7 @@ export class OwnedWorktree {
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
     const { run } = this.#task
-    const queueOf = queues.get(run) ?? oncePer<string, ReturnType<typeof queue>>(queue)
-    queues.set(run, queueOf)
-    return queueOf(this.#name)(work)
+    return queuesOf(run)(this.#name)(work)
   }
 }
 

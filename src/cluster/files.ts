@@ -11,8 +11,8 @@ import type { Run } from '../kernel/run.ts'
 import type { Departure, Settings } from '../kernel/settings.ts'
 import type { PostgresStore } from '../store/postgres.ts'
 import { getPack, isHeld, putPack, releasePacks } from '../store/postgres-packs.ts'
+import { queue } from '../util/queue.ts'
 import { type Git, openGit } from '../workspace/git/index.ts'
-import { queue } from '../workspace/git/locks.ts'
 import { commitWorkspace, missing, pack, type Refs, survey, unpack, writeRefs } from '../workspace/git/packs.ts'
 
 /** A pack, and the refs that it moves. Its objects are stored as differences from the layers below. */

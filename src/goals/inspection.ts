@@ -1,7 +1,7 @@
 // The end of a round: protected files first, then the checks. What passes both goes to the verifiers.
 import { textOf } from '../agent/inbox.ts'
 import type { Services } from '../agent/services.ts'
-import { once } from '../workspace/once.ts'
+import { once } from '../util/once.ts'
 import type { Inspection } from './changes.ts'
 import { approveChecks, briefly, runChecks } from './checks.ts'
 import { type Files, filesOf } from './files.ts'

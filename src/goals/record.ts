@@ -80,8 +80,19 @@ export function factOf(goal: Goal, spend: Spend = {}): GoalFact {
   const { revision, objective, phase, pause, criteria, checklist, rounds, checks, verdicts, tree } = goal
   const ran = checks.map(({ command, exitCode }) => ({ command, exitCode }))
   return {
-    ...{ revision, objective, phase, pause, criteria, checklist, rounds, maxRounds: goal.lastRound },
-    ...{ rejections: goal.counts.rejections, findings: findingsOf(goal), checks, verdicts, spend },
+    revision,
+    objective,
+    phase,
+    pause,
+    criteria,
+    checklist,
+    rounds,
+    maxRounds: goal.lastRound,
+    rejections: goal.counts.rejections,
+    findings: findingsOf(goal),
+    checks,
+    verdicts,
+    spend,
     evidence: phase === 'complete' && tree !== undefined ? { tree, checks: ran, verdicts } : undefined,
   }
 }

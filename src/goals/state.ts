@@ -64,9 +64,22 @@ export const NO_COUNTS: Counts = { rejections: 0, idle: 0, blocked: 0, unverifia
 
 export function firstGoal({ objective, maxRounds }: GoalSpec): Goal {
   return {
-    ...{ revision: 1, orderedAt: 1, objective, phase: 'starting', since: 1, resumes: 0, criteria: [], checklist: [] },
-    ...{ rounds: 0, lastRound: maxRounds, moved: false, counts: NO_COUNTS },
-    ...{ tampered: [], checks: [], drifted: [], verdicts: [] },
+    revision: 1,
+    orderedAt: 1,
+    objective,
+    phase: 'starting',
+    since: 1,
+    resumes: 0,
+    criteria: [],
+    checklist: [],
+    rounds: 0,
+    lastRound: maxRounds,
+    moved: false,
+    counts: NO_COUNTS,
+    tampered: [],
+    checks: [],
+    drifted: [],
+    verdicts: [],
   }
 }
 

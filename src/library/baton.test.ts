@@ -103,6 +103,10 @@ test('a misspelt option is refused wherever the default would spend, allow or re
   expect([(await w.baton.list()).length, w.model.requests.length]).toEqual([1, 1])
 })
 
+test('a task’s id where a run’s belongs is answered with its run', async () => {
+  await expect((await world()).baton.status('w.1')).rejects.toThrow('names a task of the run w.')
+})
+
 test('a second owner is refused, and looking or steering starts no work', async () => {
   const w = await world(hang)
   const cli = w.spawn(['run', 'Go.', '--id', 'r'])

@@ -1,5 +1,6 @@
 // Runs for a caller that is a model and not a person. It sees the runs of one workspace, and steers only those that it
 // started, within the flags that a person gave. It has no way to pass a flag or to approve a command.
+
 import { randomBytes } from 'node:crypto'
 import path from 'node:path'
 import type { Flags } from '../config/flags.ts'
@@ -8,6 +9,7 @@ import { BatonError } from '../kernel/errors.ts'
 import type { RunRecord } from '../kernel/run-state.ts'
 import type { Settings } from '../kernel/settings.ts'
 import { addUsage, type Json, NO_USAGE, tokensOf } from '../kernel/values.ts'
+import { queue } from '../util/queue.ts'
 import { readArgs } from '../workflows/args.ts'
 import type { ScriptSource } from '../workflows/script/find.ts'
 import type { Context } from './context.ts'
@@ -62,17 +64,14 @@ export async function guestOf(context: Context, flags: Flags) {
   const runsHere = async () => (await list(context)).filter((run) => run.cwd && isHere(run.cwd))
 
   /** Puts one run to work at a time, so that calls which come together see each other's. */
-  let admitted: Promise<unknown> = Promise.resolve()
-  function admit<T>(putToWork: () => Promise<T>): Promise<T> {
-    const admitting = admitted.then(async () => {
+  const inTurn = queue()
+  const admit = <T>(putToWork: () => Promise<T>): Promise<T> =>
+    inTurn(async () => {
       const runs = (await runsHere()).filter(({ run }) => run.startsWith(PREFIX))
       const excess = excessOf(runs, await ceiling())
       if (excess) throw denied(excess)
       return putToWork()
     })
-    admitted = admitting.catch(() => {})
-    return admitting
-  }
 
   const begin = (kind: string, request: unknown) =>
     admit(() =>

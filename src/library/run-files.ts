@@ -32,7 +32,9 @@ export async function runFiles(context: Context, run: string): Promise<RunFiles>
   if (away) await away.showWork(context, await git(), settings, [...tasks.values()])
   const parentOf = ({ parent }: TaskRecord) => (parent === null ? undefined : tasks.get(parent))
   return {
-    ...{ tasks, git, parentOf },
+    tasks,
+    git,
+    parentOf,
     wasQueued: away !== undefined,
     delivery: (task) => deliveryOf(task, parentOf(task)),
     async isApplied(task) {

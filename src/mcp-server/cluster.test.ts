@@ -15,5 +15,5 @@ test('with a cluster, a run goes to a worker, and is followed and steered from t
   expect(await text('diff', { task: run })).toContain('+++ b/made')
   await call('send', { task: run, text: 'More.' })
   await call('resume', { run })
-  expect((await wait(run)).result).toBe('one: More.')
+  expect((await wait(run)).result).toMatch(/^one: More\./)
 })

@@ -15,9 +15,16 @@ export function statusReport(run: RunStatus, { mcpPageChars, mcpListed }: Limits
   const { status, agents, usage, budget, kind, label, questions } = run
   const tasks = run.tasks.toSorted((a, b) => rank(a) - rank(b)).slice(0, mcpListed)
   return {
-    ...{ run: run.run, status, reason: brief(run.reason, EXPLANATION_CHARS) },
+    run: run.run,
+    status,
+    reason: brief(run.reason, EXPLANATION_CHARS),
     ...resultPage(run.result, offset, mcpPageChars),
-    ...{ agents, usage, budget, kind, label, questions },
+    agents,
+    usage,
+    budget,
+    kind,
+    label,
+    questions,
     tasks: tasks.map((task, index) => taskReport(task, index === 1)),
     tasksOmitted: run.tasks.length - tasks.length || undefined,
     next: nextStep(run),
@@ -40,7 +47,13 @@ function taskReport(task: TaskSummary, leads: boolean) {
   const whole = leads || parent === null
   const length = whole ? EXPLANATION_CHARS : undefined
   return {
-    ...{ id, parent, kind, label: excerpt(task.label), status, reason: brief(task.reason), usage },
+    id,
+    parent,
+    kind,
+    label: excerpt(task.label),
+    status,
+    reason: brief(task.reason),
+    usage,
     activity: activity && excerpt(activity),
     phase: phase && excerpt(phase),
     question: asked && {

@@ -1,7 +1,9 @@
 // Providers refuse parts of JSON Schema that people write every day. What is sent is only a guide for the model, since
 // Baton validates against the original, so it may be looser but never stricter.
+
 import type { LanguageModelV4FunctionTool } from '@ai-sdk/provider'
-import type { Json, JsonSchema } from '../kernel/values.ts'
+import { isJsonObject, type Json, type JsonSchema } from '../kernel/values.ts'
+import { oncePerObject } from '../util/once.ts'
 import type { ToolSpec } from './types.ts'
 
 const NESTED = ['items', 'prefixItems', 'additionalProperties', 'contains', 'anyOf', 'oneOf', 'allOf', 'not']
@@ -11,27 +13,23 @@ const NOT_AT_ROOT = ['anyOf', 'oneOf', 'allOf', 'enum', 'const', 'not']
 /** Anthropic's rule for the names of a tool's parameters. */
 const PARAMETER = /^[\w.-]{1,64}$/
 
-const portable = new WeakMap<JsonSchema, JsonSchema>()
+const portable = oncePerObject((schema: JsonSchema) => plainRoot(mend(schema)))
 
-export function functionTool({ name, description, inputSchema: original }: ToolSpec): LanguageModelV4FunctionTool {
-  const inputSchema = portable.get(original) ?? plainRoot(mend(original))
-  portable.set(original, inputSchema)
-  return { type: 'function', name, description, inputSchema }
+export function functionTool({ name, description, inputSchema }: ToolSpec): LanguageModelV4FunctionTool {
+  return { type: 'function', name, description, inputSchema: portable(inputSchema) }
 }
 
-const isObject = (value: Json | undefined): value is JsonSchema =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
-const objectOr = (value: Json | undefined): JsonSchema => (isObject(value) ? value : {})
+const objectOr = (value: Json | undefined): JsonSchema => (isJsonObject(value) ? value : {})
 
 function mendAny(value: Json | undefined): Json {
   if (Array.isArray(value)) return value.map(mendAny)
-  return isObject(value) ? mend(value) : (value ?? {})
+  return isJsonObject(value) ? mend(value) : (value ?? {})
 }
 
 function mend({ $schema, propertyNames, ...schema }: JsonSchema): JsonSchema {
   for (const key of NESTED) if (key in schema) schema[key] = mendAny(schema[key])
   for (const key of NAMED)
-    if (isObject(schema[key]))
+    if (isJsonObject(schema[key]))
       schema[key] = Object.fromEntries(Object.entries(schema[key]).map(([name, each]) => [name, mendAny(each)]))
 
   // Forms of the early drafts, which Anthropic refuses.

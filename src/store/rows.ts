@@ -63,8 +63,10 @@ export function decodeTasks(rows: string[], ids?: readonly string[]): TaskRecord
 export const ordinalOf = (task: string): number => Number(/\.(\d{1,9})$/.exec(task)?.[1] ?? 0)
 
 export const refusals = {
-  missing: (run: string) =>
-    new BatonError('not-found', `There is no run ${JSON.stringify(run)}. \`baton ls\` lists the runs.`),
+  missing(run: string) {
+    const remedy = ordinalOf(run) ? `It names a task of the run ${run.split('.')[0]}.` : '`baton ls` lists the runs.'
+    return new BatonError('not-found', `There is no run ${JSON.stringify(run)}. ${remedy}`)
+  },
   exists: (run: string) =>
     new BatonError('exists', `A run named ${run} exists. Choose another --id, or carry on with: baton resume ${run}`),
   owned: (run: string) =>

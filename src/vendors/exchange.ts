@@ -66,7 +66,12 @@ export async function runExchange(
   try {
     task.show('thinking')
     const ending = await vendor.converse({
-      ...{ task, services, place, baseTools, report, signal },
+      task,
+      services,
+      place,
+      baseTools,
+      report,
+      signal,
       ...message,
       ...instructionsFor(turn, served),
       session: state.session,

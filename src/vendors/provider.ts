@@ -2,6 +2,7 @@ import { conclude } from '../agent/conclude.ts'
 import type { Provider, Turn } from '../agent/provider.ts'
 import type { AgentTask } from '../agent/spec.ts'
 import { failed, type Outcome } from '../kernel/values.ts'
+import { oncePerObject } from '../util/once.ts'
 import { runExchange } from './exchange.ts'
 import { modelFor } from './models.ts'
 import { promptFor } from './prompts.ts'
@@ -95,10 +96,4 @@ function remedyFor({ login }: Vendor, { cause }: Extract<Ending, { kind: 'troubl
 const pause = (task: AgentTask, remedy: string) =>
   task.pause({ code: 'infra', message: `${remedy}, then: baton resume ${task.run.id}` })
 
-const states = new WeakMap<AgentTask, SessionState>()
-
-function stateOf(task: AgentTask): SessionState {
-  const state = states.get(task) ?? task.follow(new SessionState())
-  states.set(task, state)
-  return state
-}
+const stateOf = oncePerObject((task: AgentTask) => task.follow(new SessionState()))

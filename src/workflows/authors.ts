@@ -5,8 +5,9 @@
  * A file that differs between them was changed by the tool that was writing that file, or else by one of the commands.
  * If commands of several tasks were running, the system cannot say which, and each is only suspected.
  */
+
+import { queue } from '../util/queue.ts'
 import type { Git } from '../workspace/git/index.ts'
-import { queue } from '../workspace/git/locks.ts'
 
 /** A write, a command, a merge or a vendor's turn. */
 export interface Work {

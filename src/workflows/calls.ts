@@ -27,7 +27,12 @@ const INCIDENTAL = new Set([...Object.keys(COMMON), 'timeoutMs'])
 const OPTIONS = {
   agent: z
     .object({
-      ...{ ...COMMON, schema, timeoutMs, model: text, agentType: text, apply: z.boolean() },
+      ...COMMON,
+      schema,
+      timeoutMs,
+      model: text,
+      agentType: text,
+      apply: z.boolean(),
       readOnly: z.boolean(),
       effort: z.enum([...EFFORTS, 'max']).transform((effort) => (effort === 'max' ? 'xhigh' : effort)),
       isolation: z.literal('worktree'),
@@ -39,8 +44,13 @@ const OPTIONS = {
   // The goal's kind checks these values itself.
   goal: z
     .object({
-      ...{ ...COMMON, checks: anything, protect: anything, verifiers: anything },
-      ...{ plan: anything, maxRounds: anything, budgetTokens: anything },
+      ...COMMON,
+      checks: anything,
+      protect: anything,
+      verifiers: anything,
+      plan: anything,
+      maxRounds: anything,
+      budgetTokens: anything,
     })
     .partial(),
 }
@@ -73,7 +83,10 @@ const meant = (options: Record<string, Json>) =>
 const actsSchema = z.array(
   z.discriminatedUnion('type', [
     z.object({
-      ...{ type: z.literal('call'), phase: z.string().optional(), after: z.int(), stack: z.string() },
+      type: z.literal('call'),
+      phase: z.string().optional(),
+      after: z.int(),
+      stack: z.string(),
       request: z.custom<Called['request']>(isJsonObject),
     }),
     z.object({ type: z.literal('phase'), title: z.string() }),
@@ -81,7 +94,9 @@ const actsSchema = z.array(
     z.object({ type: z.literal('abandon'), calls: z.array(z.int()) }),
     z.object({ type: z.literal('return'), value: anything.optional() }),
     z.object({
-      ...{ type: z.literal('fail'), message: z.string(), stack: z.string().optional() },
+      type: z.literal('fail'),
+      message: z.string(),
+      stack: z.string().optional(),
       code: z.enum(['script', 'invalid', 'limit']),
     }),
   ]),

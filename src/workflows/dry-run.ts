@@ -40,8 +40,17 @@ export async function dryRun(services: Services, request: WorkflowRequest): Prom
   const { limits, maxAgents, budgetTokens, model: runModel } = services.settings
   const { label: name, spec, facts } = await prepareWorkflow(services, request)
   const report: DryRun = {
-    ...{ name, status: 'completed', reason: null, result: null, agents: { total: 0 }, phases: [] },
-    ...{ commands: [], questions: [], goals: [], log: [], warnings: [] },
+    name,
+    status: 'completed',
+    reason: null,
+    result: null,
+    agents: { total: 0 },
+    phases: [],
+    commands: [],
+    questions: [],
+    goals: [],
+    log: [],
+    warnings: [],
   }
   const phases = new Map(facts?.phases?.map((title) => [title, 0]))
   const warnings = new Set<string>()

@@ -1,15 +1,17 @@
 // A command that ran beside others may or may not have been what changed the files. Trying it on a copy settles that.
+
 import type { Services } from '../agent/services.ts'
 import { BatonError } from '../kernel/errors.ts'
 import type { Run } from '../kernel/run.ts'
 import { inherit } from '../kernel/scope.ts'
 import type { Task } from '../kernel/task.ts'
 import type { Outcome } from '../kernel/values.ts'
+import { oncePerObject } from '../util/once.ts'
+import { queue } from '../util/queue.ts'
 import { openGit } from '../workspace/git/index.ts'
-import { queue } from '../workspace/git/locks.ts'
 
 /** A run makes one copy at a time, since a workspace can be large. */
-const queues = new WeakMap<Run, ReturnType<typeof queue>>()
+const queueOf = oncePerObject((_run: Run) => queue())
 
 /**
  * Whether a command changes a throwaway copy of the task's folder, and exits as it did `earlier`. Tests that now fail may
@@ -44,10 +46,8 @@ export async function provesToBeWork(
     }
   }
 
-  const inTurn = queues.get(task.run) ?? queue()
-  queues.set(task.run, inTurn)
   task.show('trying it on a copy of the files')
-  return inTurn(tryIt).catch((error) => {
+  return queueOf(task.run)(tryIt).catch((error) => {
     if (error instanceof BatonError && error.code === 'unavailable') return false
     throw error
   })

@@ -6,7 +6,7 @@
 import path from 'node:path'
 import { BatonError } from '../kernel/errors.ts'
 import { narrowest } from '../kernel/scope.ts'
-import { once } from './once.ts'
+import { once } from '../util/once.ts'
 import { createPolicies } from './permissions/policy.ts'
 import { createPlace } from './place.ts'
 import { outputPath, preview, savedPath } from './preview.ts'

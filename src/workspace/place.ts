@@ -11,7 +11,9 @@ export function createPlace(site: Site, policy: Policy, runner: () => Promise<Ru
   const { root, cwd, mode } = policy
   const isOpen = mode === 'full-access'
   return {
-    ...{ root, cwd, mode },
+    root,
+    cwd,
+    mode,
     resolve(given, access) {
       if (given.includes('\0')) throw new BatonError('invalid', 'A path cannot contain a NUL character.')
       const expanded = given.replace(/^~(?=\/|$)/, () => site.userHome)

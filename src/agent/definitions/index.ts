@@ -3,6 +3,7 @@ import { decode, filesAt } from '../../config/files.ts'
 import { DEFINITION_FOLDERS, openRepository } from '../../config/repository.ts'
 import { BatonError, messageOf, unknown } from '../../kernel/errors.ts'
 import type { Effort, SandboxMode } from '../../kernel/scope.ts'
+import { oncePerObject } from '../../util/once.ts'
 import type { Services } from '../services.ts'
 import { BUILT_IN } from './built-in.ts'
 import type { Unusable } from './parse.ts'
@@ -92,14 +93,8 @@ function distrust(definition: Definition & { file: string }): Definition | Probl
   return { name, file, cause: `it names the provider ${provider}. To allow that, read it and run: baton trust` }
 }
 
-const catalogues = new WeakMap<Services, Promise<Catalogue>>()
-
 /** Read once a run, so that the list that models see does not change under the provider's cache. */
-export function definitionsOf(services: Services): Promise<Catalogue> {
-  const catalogue = catalogues.get(services) ?? loadDefinitions(services.home, services.workspace.root)
-  catalogues.set(services, catalogue)
-  return catalogue
-}
+export const definitionsOf = oncePerObject(({ home, workspace }: Services) => loadDefinitions(home, workspace.root))
 
 const explain = ({ file, cause }: Problem) => `Cannot load ${file}: ${cause}`
 

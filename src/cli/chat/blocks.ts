@@ -15,11 +15,22 @@ export function createBlocks(colour: boolean) {
   const as = (tone?: Tone) => (text: string) => tint(tone, text, colour)
   const [plain, dim, cyan, bold] = [as(), as('dim'), as('cyan'), as('bold')]
   const markdown: MarkdownTheme = {
-    ...{ heading: bold, bold, italic: as('italic'), underline: as('underline'), strikethrough: dim },
-    ...{ link: as('underline'), linkUrl: dim, showLinkUrls: true, listBullet: dim, hr: dim },
+    heading: bold,
+    bold,
+    italic: as('italic'),
+    underline: as('underline'),
+    strikethrough: dim,
+    link: as('underline'),
+    linkUrl: dim,
+    showLinkUrls: true,
+    listBullet: dim,
+    hr: dim,
     // Without colour, code keeps its quotes.
     code: colour ? cyan : (text) => `\`${text}\``,
-    ...{ codeBlock: plain, codeBlockBorder: dim, quote: plain, quoteBorder: dim },
+    codeBlock: plain,
+    codeBlockBorder: dim,
+    quote: plain,
+    quoteBorder: dim,
   }
   const editor: EditorTheme = {
     borderColor: dim,

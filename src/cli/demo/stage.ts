@@ -48,7 +48,12 @@ export async function openStage() {
     })
 
   return {
-    ...{ repo, env, model, sandbox, library, say },
+    repo,
+    env,
+    model,
+    sandbox,
+    library,
+    say,
     heading: (number: number, text: string) => screen.write([[], [toned('cyan', `${number} `), bold(text)], []]),
     title: (...lines: Line[]) => screen.write(lines),
 

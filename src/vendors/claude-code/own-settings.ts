@@ -3,7 +3,7 @@
 import path from 'node:path'
 import * as z from 'zod'
 import { readJson } from '../../config/files.ts'
-import type { Json } from '../../kernel/values.ts'
+import { isJsonObject, type Json } from '../../kernel/values.ts'
 
 export type Settings = { [key: string]: Json | undefined }
 
@@ -35,13 +35,10 @@ export function ownSettings(env: NodeJS.ProcessEnv, project?: string): Settings 
 export function layered(under: Settings, over: Settings): Settings {
   const merge = (below: Json | undefined, above: Json | undefined) => {
     if (Array.isArray(below) && Array.isArray(above)) return [...below, ...above]
-    return isSection(below) && isSection(above) ? layered(below, above) : above
+    return isJsonObject(below) && isJsonObject(above) ? layered(below, above) : above
   }
   return {
     ...under,
     ...Object.fromEntries(Object.entries(over).map(([key, value]) => [key, merge(under[key], value)])),
   }
 }
-
-const isSection = (value: Json | undefined): value is Settings =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)

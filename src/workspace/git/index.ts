@@ -5,7 +5,7 @@
 // agents control, so whatever looks at files runs in a shadow repository of Baton's own (`shadow.ts`), which has no hook,
 // filter or helper and reads no other config. It shares only the user's repository's objects.
 
-import { oncePer } from '../once.ts'
+import { oncePer } from '../../util/once.ts'
 import type { Workspace } from '../types.ts'
 import { removeFolder } from './checkout.ts'
 import { ignoredIn, makeCopy } from './copy.ts'

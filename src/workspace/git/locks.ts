@@ -1,17 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { oncePer } from '../once.ts'
+import { oncePer } from '../../util/once.ts'
+import { queue } from '../../util/queue.ts'
 
 const POLL_MS = 20
-
-/** Runs the work that it is given one piece at a time, in order. */
-export function queue(): <T>(work: () => Promise<T>) => Promise<T> {
-  let last: Promise<unknown> = Promise.resolve()
-  return (work) => {
-    const done = last.then(work)
-    last = done.catch(() => {})
-    return done
-  }
-}
 
 const queueFor = oncePer((_file: string) => queue())
 

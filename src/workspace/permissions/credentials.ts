@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { oncePer } from '../once.ts'
+import { oncePer } from '../../util/once.ts'
 import { entryAt, isWithin, realPath } from '../paths.ts'
 import type { Site } from '../site.ts'
 

@@ -40,7 +40,8 @@ function askGit(folder: string, env: NodeJS.ProcessEnv): Configured {
   const args = ['config', '--list', '--show-scope', '--show-origin', '-z']
   const listing = git && spawnSync(git, args, { cwd: folder, env, encoding: 'utf8' }).stdout
   const settings = [...(listing ?? '').matchAll(SETTING)].map(([, scope, origin = '', key = '', value = '']) => ({
-    ...{ scope, key },
+    scope,
+    key,
     file: path.resolve(folder, origin),
     value: value.replace(/^~(?=\/)/, () => `${env.HOME}`),
   }))

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import type { SandboxMode } from '../../kernel/scope.ts'
-import { once, oncePer } from '../once.ts'
+import { once, oncePer } from '../../util/once.ts'
 import { entryAt, isWithin, namesIn, pathsIn, searchPath, withLinksTo } from '../paths.ts'
 import type { Site } from '../site.ts'
 import { findSecrets, type Secrets } from './credentials.ts'

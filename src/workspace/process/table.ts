@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process'
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { once } from '../once.ts'
+import { once } from '../../util/once.ts'
 import { namesIn, textAt } from '../paths.ts'
 
 /** Descendants inherit it, so it finds a daemon that has left both its session and its parent. */

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { BatonError } from '../../kernel/errors.ts'
 import type { SandboxMode } from '../../kernel/scope.ts'
-import { oncePer } from '../once.ts'
+import { oncePer } from '../../util/once.ts'
 import { entryAt, realPath } from '../paths.ts'
 import type { Policy } from '../permissions/policy.ts'
 import type { Rules } from '../permissions/rules.ts'

@@ -3,7 +3,7 @@
 
 import { spawn, spawnSync } from 'node:child_process'
 import fs from 'node:fs'
-import { once } from '../once.ts'
+import { once } from '../../util/once.ts'
 import { findOwnProgram, textAt } from '../paths.ts'
 
 export interface Bubblewrap {

@@ -25,7 +25,10 @@ function globalsOf(frame: Frame, args: Json | undefined) {
   const budget = (): Budget => parse(host.budget())
   const [log, warn] = [say('info'), say('warning')]
   return {
-    ...{ args, parallel, pipeline, log },
+    args,
+    parallel,
+    pipeline,
+    log,
     console: { log, info: log, debug: log, warn, error: warn },
     phase(title: unknown) {
       if (typeof title !== 'string' && typeof title !== 'number') return void refuse('phase() takes a title.')
