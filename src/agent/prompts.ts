@@ -26,7 +26,7 @@ export const MOVED =
   'The run has moved to a fresh checkout. Your changes are here, except in $TMPDIR and in files that git ignores: install or build again what you need of those.'
 
 export const COPY_REMADE =
-  'The run has moved to another machine, and your copy of the files was made afresh: whatever you wrote, installed or built is gone.'
+  'The run has moved, and your copy of the files was made afresh: whatever you wrote, installed or built is gone.'
 
 export function forkRole(prompt: string, persona: string | undefined, isolated: boolean, cwd?: string): string {
   const folder = isolated ? 'a private copy of the workspace (use relative paths)' : cwd

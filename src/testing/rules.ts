@@ -1,4 +1,4 @@
-import type { Json, JsonSchema } from '../kernel/values.ts'
+import { isJsonObject, type Json, type JsonSchema } from '../kernel/values.ts'
 import type { Conversation } from './dialect.ts'
 
 /** What every provider refuses. */
@@ -27,14 +27,11 @@ export function* commonObjections({ messages, tools }: Conversation): Iterable<s
   if (open.size) yield unanswered()
 }
 
-export const isObject = (value: unknown): value is JsonSchema =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
-
 /** The arguments of a call; undefined unless they are a JSON object. */
 export function parseArguments(json: string): JsonSchema | undefined {
   try {
     const value: unknown = JSON.parse(json)
-    return isObject(value) ? value : undefined
+    return isJsonObject(value) ? value : undefined
   } catch {
     return undefined
   }
@@ -43,7 +40,7 @@ export function parseArguments(json: string): JsonSchema | undefined {
 /** A schema and all the schemas in it. */
 export function* subschemas(schema: Json | undefined): Iterable<JsonSchema> {
   if (Array.isArray(schema)) for (const each of schema) yield* subschemas(each)
-  if (!isObject(schema)) return
+  if (!isJsonObject(schema)) return
   yield schema
   for (const key of ['items', 'prefixItems', 'additionalProperties', 'anyOf', 'oneOf', 'allOf', 'not'])
     yield* subschemas(schema[key])

@@ -135,6 +135,7 @@ test('agents that still run when the script returns are cancelled', async () => 
   w.asked()
   await w.flow("agent('forgotten')", { id: 'hasty' })
   expect([(await w.children('hasty'))[0].status, w.asked()]).toEqual(['cancelled', []])
+  expect(await w.said('hasty')).toEqual([expect.stringContaining('without waiting for 1 of its calls')])
 })
 
 test('an unknown option or tool is one warning, and Claude Code’s names are understood', async () => {

@@ -70,7 +70,10 @@ export class OpenCalls {
 
   /** For when the script has returned. */
   async close(): Promise<void> {
-    const { task, journal } = this.#scene
+    const { task, journal, warn } = this.#scene
+    const dropped = [...this.#open.values()].filter(({ request }) => ['agent', 'sh', 'goal'].includes(request.op))
+    if (dropped.length)
+      warn(`The script returned without waiting for ${dropped.length} of its calls. What is unfinished is cancelled.`)
     // Agents that the script did not wait for are started, so that the status shows them as cancelled.
     this.#queued = journal.saved.size ? [] : this.#queued.filter(({ request }) => request.op === 'agent')
     await this.#beginQueued()

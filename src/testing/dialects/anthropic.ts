@@ -1,6 +1,6 @@
-import type { JsonSchema } from '../../kernel/values.ts'
+import { isJsonObject, type JsonSchema } from '../../kernel/values.ts'
 import { type Content, type Dialect, type Message, message, result, type Turn, textOf } from '../dialect.ts'
-import { isObject, parseArguments, subschemas, toolObjections } from '../rules.ts'
+import { parseArguments, subschemas, toolObjections } from '../rules.ts'
 import { event, sign } from '../wire.ts'
 
 type Marked = { cache_control?: object }
@@ -44,7 +44,7 @@ function messagesOf(role: 'user' | 'assistant', block: Block): Message[] {
   if (block.type === 'tool_result') return [result(block.tool_use_id, textOf(block.content))]
   if (block.type !== 'tool_use') return [message(role, '')]
   return [
-    message(role, '', [{ id: block.id, name: block.name, input: isObject(block.input) ? block.input : undefined }]),
+    message(role, '', [{ id: block.id, name: block.name, input: isJsonObject(block.input) ? block.input : undefined }]),
   ]
 }
 

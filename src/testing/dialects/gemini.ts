@@ -1,6 +1,6 @@
-import type { JsonSchema } from '../../kernel/values.ts'
+import { isJsonObject, type JsonSchema } from '../../kernel/values.ts'
 import { type Dialect, type Message, message, result, type Turn, textOf } from '../dialect.ts'
-import { isObject, parseArguments, subschemas } from '../rules.ts'
+import { parseArguments, subschemas } from '../rules.ts'
 import { data, sign } from '../wire.ts'
 
 interface Part {
@@ -48,7 +48,9 @@ function messagesOf({ role, parts }: Body['contents'][number], turn: number): Me
     }
     if (!call) return message(role === 'model' ? 'assistant' : 'user', thought ? '' : text)
     const { name, args = {} } = call
-    return message('assistant', '', [{ id: `${turn}.${position++}`, name, input: isObject(args) ? args : undefined }])
+    return message('assistant', '', [
+      { id: `${turn}.${position++}`, name, input: isJsonObject(args) ? args : undefined },
+    ])
   })
 }
 

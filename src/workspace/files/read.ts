@@ -1,5 +1,4 @@
 import fs from 'node:fs'
-import { StringDecoder } from 'node:string_decoder'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { BatonError } from '../../kernel/errors.ts'
 import { entryAt } from '../paths.ts'
@@ -44,14 +43,14 @@ async function fill(page: Page, file: string, signal: AbortSignal): Promise<void
   const { fd, size } = openFile(file)
   try {
     const buffer = Buffer.allocUnsafe(Math.min(Math.max(size + 1, 1024), CHUNK_BYTES))
-    const decoder = new StringDecoder()
+    const decoder = new TextDecoder()
     for (let isFirst = true; !page.next; isFirst = false) {
       const bytes = buffer.subarray(0, fs.readSync(fd, buffer))
-      if (bytes.length === 0) return page.add(decoder.end())
+      if (bytes.length === 0) return page.add(decoder.decode())
       if (isFirst && bytes.subarray(0, 8000).includes(0)) {
         throw new BatonError('invalid', `${file} is not UTF-8 text (${size} bytes). Inspect it with a command.`)
       }
-      page.add(isFirst ? decoder.write(bytes).replace(/^\ufeff/, '') : decoder.write(bytes))
+      page.add(decoder.decode(bytes, { stream: true }))
       if (bytes.length === buffer.length) await nextTurn(undefined, { signal })
     }
   } finally {

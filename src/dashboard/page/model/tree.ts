@@ -14,7 +14,8 @@ const URGENCY: Partial<Record<State, number>> = {
   replaced: 5,
 }
 
-export type Row = { id: string; depth: number /** Absent if nothing is under it. */; open?: boolean } & (
+/** `open` is absent if nothing is under it. */
+export type Row = { id: string; depth: number; open?: boolean } & (
   | { task: TaskSummary }
   | { phase: string; tasks: TaskSummary[] }
 )
