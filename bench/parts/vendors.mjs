@@ -36,7 +36,8 @@ await inWorld({ env: { PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin` }
   const rows = []
   for (const [agent, command] of Object.entries(ALONE)) {
     const under = (args) => reply([process.execPath, BIN, ...args, '--agent', agent])
-    const { alone, fenced, ...ours } = await inTurn(7, {
+    // Now and then Claude Code is about 80 ms quicker, which would sway the median of a few rounds.
+    const { alone, fenced, ...ours } = await inTurn(41, {
       alone: reply(command),
       ...(agent === 'codex' && { fenced: reply(codexFenced(w)) }),
       run: under(['run', 'Go.']),
