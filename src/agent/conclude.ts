@@ -7,7 +7,7 @@ import { submitted } from './tools/submit-result.ts'
 
 /** The turn's outcome if it is over. If it is not, whatever the model needs to be told has been written. */
 export async function conclude(task: AgentTask, turn: Progress, schema?: JsonSchema): Promise<Outcome | undefined> {
-  const { maxSteps, limits } = task.run.settings
+  const { limits } = task.run.settings
   if (schema && turn.submission) return completed(submitted(schema, turn.submission))
   if (turn.stopped === 'finished' && (!schema || expectsMore(task))) return completed(turn.text)
 
@@ -24,10 +24,16 @@ export async function conclude(task: AgentTask, turn: Progress, schema?: JsonSch
     task.write({ type: 'agent.nudge', text: OUTPUT_CUT })
     return outOf(task, 'output-limit', 'It ran out of output tokens in the middle of a reply.')
   }
-  const most = Math.min(maxSteps, task.spec.maxSteps ?? maxSteps)
+  const most = mostSteps(task)
   return turn.steps < most
     ? undefined
     : outOf(task, 'step-limit', `It took ${most} steps without finishing (--max-steps).`)
+}
+
+/** In one turn. An agent's definition can only lower the run's limit. */
+export function mostSteps({ run, spec }: AgentTask): number {
+  const { maxSteps } = run.settings
+  return Math.min(maxSteps, spec.maxSteps ?? maxSteps)
 }
 
 /** Running out is never a success. A child fails, and its parent decides; for the root that is left to a person. */

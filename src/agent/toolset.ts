@@ -39,14 +39,14 @@ export async function toolsetOf(task: AgentTask, services: Services, schema?: Js
   const own = inherited ? allowed.filter(({ name }) => name === SUBMIT_RESULT) : allowed
   return {
     allowed: new Map(allowed.map((tool) => [tool.name, tool])),
-    shown: [...(inherited ?? []), ...(await Promise.all(own.map(describe)))],
+    shown: [...(inherited ?? []), ...(await Promise.all(own.map(specOf)))],
   }
 }
 
 /** Agents share one description of each tool. */
 const described = new WeakMap<Tool, ToolSpec>()
 
-async function describe(tool: Tool): Promise<ToolSpec> {
+export async function specOf(tool: Tool): Promise<ToolSpec> {
   const { name, description, inputSchema } = tool
   if (typeof description !== 'string') return { name, description: await description(), inputSchema }
   const spec = described.get(tool) ?? { name, description, inputSchema }

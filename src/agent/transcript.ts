@@ -1,6 +1,6 @@
 import type { LanguageModelV4ToolResultPart } from '@ai-sdk/provider'
 import type { Event } from '../kernel/events.ts'
-import type { Json } from '../kernel/values.ts'
+import { CHARS_PER_TOKEN, type Json } from '../kernel/values.ts'
 import type { ModelMessage, ReplyPart } from '../models/types.ts'
 import type { CallResult } from './events.ts'
 import { instructs, readHeard } from './inbox.ts'
@@ -17,8 +17,6 @@ export interface Call {
   /** Its intent is in the log, so it may have run. */
   begun?: true
 }
-
-const CHARS_PER_TOKEN = 4
 
 export const replyText = (content: readonly ReplyPart[]): string =>
   content.map((part) => (part.type === 'text' ? part.text : '')).join('')

@@ -56,7 +56,7 @@ export type Flags = z.input<typeof flagsSchema>
 export type ParsedFlags = z.output<typeof flagsSchema>
 
 /** Checks options, and refuses one by the name of its flag. */
-export function parseOptions<Schema extends z.ZodObject>(schema: Schema, options: object): z.output<Schema> {
+function parseOptions<Schema extends z.ZodObject>(schema: Schema, options: object): z.output<Schema> {
   refuseStrayOptions(Object.fromEntries(Object.entries(options).filter(([name]) => !Object.hasOwn(schema.shape, name))))
   const { data, error } = schema.safeParse(options, { jitless: true })
   if (!error) return data

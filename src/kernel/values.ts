@@ -71,5 +71,8 @@ export function addUsage(a: Usage, b: Usage): Usage {
   }
 }
 
+/** For an estimate, where no provider has counted. */
+export const CHARS_PER_TOKEN = 4
+
 export const isJsonObject = (value: unknown): value is Record<string, Json> =>
   typeof value === 'object' && value !== null && !Array.isArray(value)

@@ -1,11 +1,13 @@
 // Clearing away what ended runs have left.
+
 import fs from 'node:fs'
 import path from 'node:path'
 import { BatonError, refuseStrayOptions } from '../kernel/errors.ts'
 import { hasEnded } from '../kernel/values.ts'
 import { removeAll } from '../workspace/git/checkout.ts'
-import { pinnedNames, refOf, unpin } from '../workspace/git/history.ts'
+import { refOf, unpin } from '../workspace/git/history.ts'
 import { runMark, scratchFolder } from '../workspace/git/own-files.ts'
+import { readRefs } from '../workspace/git/packs.ts'
 import { isWorktreeName, removeWorktree } from '../workspace/git/worktree.ts'
 import { entryAt, namesIn } from '../workspace/paths.ts'
 import { createSite } from '../workspace/site.ts'
@@ -107,7 +109,7 @@ async function collectTrees(
 /** `toDrop` is the command for work whose ref would be fetched again if it were deleted. */
 async function collectRefs({ dryRun, discard, report }: Sweep, files: RunFiles, toDrop?: string): Promise<void> {
   const { shadow } = await files.git()
-  const pinned = new Set(await pinnedNames(shadow))
+  const pinned = new Set(Object.keys(await readRefs(shadow)))
   // A worktree's ref that no task of this run owns belongs to a run of the same id under another home.
   const spent = new Set([...pinned].filter((name) => !isWorktreeName(name)))
   for (const task of files.tasks.values()) {

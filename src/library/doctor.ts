@@ -9,6 +9,7 @@ import { findOwnProgram } from '../workspace/paths.ts'
 import type { Context } from './context.ts'
 import { assemble } from './services.ts'
 import { newSettings, workspaceAt } from './settings.ts'
+import { plural } from './words.ts'
 
 export interface Finding {
   name: string
@@ -61,7 +62,9 @@ export async function diagnose(context: Context): Promise<Diagnosis> {
       examine('claude-code', () => vendor(services, CLAUDE_CODE, 'claude-code')),
       examine('codex', () => vendor(services, CODEX, 'codex')),
       examine('opencode', () => vendor(services, OPENCODE, 'acp:opencode acp')),
-      ...servers.map((server) => examine(`mcp ${server.name}`, async () => ok(count(await server.tools(), 'tool')))),
+      ...servers.map((server) =>
+        examine(`mcp ${server.name}`, async () => ok(plural((await server.tools()).length, 'tool'))),
+      ),
     ])
     return { ok: findings.every(({ status }) => status !== 'problem'), findings }
   } finally {
@@ -79,8 +82,6 @@ function parted(message: string): Pick<Finding, 'summary' | 'remedy'> {
   const [, summary = message, remedy] = /^(.+?[.?])\s+([A-Z].*)$/s.exec(message) ?? []
   return { summary, remedy }
 }
-
-const count = ({ length }: unknown[], noun: string) => `${length} ${noun}${length === 1 ? '' : 's'}`
 
 const versionOf = async (file: string, env: NodeJS.ProcessEnv) =>
   /\d+\.\d+\.\d+/.exec(await ask(file, ['--version'], env))?.[0]
@@ -103,7 +104,7 @@ async function git(env: NodeJS.ProcessEnv): Promise<Result> {
 
 async function store({ store, home, env, options }: Context): Promise<Result> {
   const where = options.store ? 'your own' : env.BATON_DATABASE_URL ? 'PostgreSQL' : `SQLite in ${home}`
-  return ok(`${where}, ${count(await (await store()).runs(), 'run')}`)
+  return ok(`${where}, ${plural((await (await store()).runs()).length, 'run')}`)
 }
 
 function sandbox(env: NodeJS.ProcessEnv): Result {

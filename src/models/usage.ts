@@ -1,9 +1,8 @@
-import type { Usage } from '../kernel/values.ts'
+import { CHARS_PER_TOKEN, type Usage } from '../kernel/values.ts'
 import type { Facts } from './catalogue.ts'
 import type { Received } from './stream.ts'
 import type { ModelRequest } from './types.ts'
 
-const CHARS_PER_TOKEN = 4
 const estimate = (chars: number) => Math.ceil(chars / CHARS_PER_TOKEN)
 
 /** What a request cost. Undefined if it failed before the model began to write, which providers do not charge for. */

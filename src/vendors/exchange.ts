@@ -1,3 +1,4 @@
+import { mostSteps } from '../agent/conclude.ts'
 import type { Turn } from '../agent/provider.ts'
 import { openRepository } from '../config/repository.ts'
 import { Calls, toolsFor } from './bridge/calls.ts'
@@ -89,8 +90,7 @@ export async function runExchange(
 
 /** The turn has used up its steps, or its tries at a valid result. */
 function isAtLimit({ task, services }: Turn, { turn }: SessionState): boolean {
-  const { maxSteps, limits } = services.settings
-  return turn.steps >= Math.min(maxSteps, task.spec.maxSteps ?? maxSteps) || turn.misses > limits.schemaCorrections
+  return turn.steps >= mostSteps(task) || turn.misses > services.settings.limits.schemaCorrections
 }
 
 /** Checked before each start, since an agent can write a vendor's config. The user has never seen a worktree's. */

@@ -20,7 +20,7 @@ export async function answer(baton: Baton, asked: Asked, text: string): Promise<
 
 /** Answers a task's oldest open question. One that wants a boolean takes yes or no, as it does at the prompt. */
 export async function answerNext(baton: Baton, task: string, text: string): Promise<void> {
-  const open = questionsOf(await baton.status(runOf(task)))
-  const asked = open.find((each) => each.task === task && each.kind === 'question')
+  const open = questionsOf(await baton.status(runOf(task), { tasks: [task] }))
+  const asked = open.find(({ kind }) => kind === 'question')
   return asked && wantsYesOrNo(asked) ? answer(baton, asked, text) : baton.answer(task, text)
 }

@@ -1,7 +1,6 @@
-import { addUsage, type Usage } from '../../kernel/values.ts'
+import { addUsage, CHARS_PER_TOKEN, type Usage } from '../../kernel/values.ts'
 import type { ReportedUsage } from './format.ts'
 
-const CHARS_PER_TOKEN = 4
 const tokensIn = (chars: number) => Math.ceil(chars / CHARS_PER_TOKEN)
 
 /**

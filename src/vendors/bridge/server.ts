@@ -1,10 +1,12 @@
 // An MCP server on HTTP with tools and nothing else. It does without the SDK, which takes longer to load than a vendor
 // takes to start, and a vendor waits for its tools before its first request.
+
 import { timingSafeEqual } from 'node:crypto'
 import http from 'node:http'
 import { json } from 'node:stream/consumers'
 import * as z from 'zod'
 import type { Tool } from '../../agent/tool.ts'
+import { specOf } from '../../agent/toolset.ts'
 import type { Json } from '../../kernel/values.ts'
 import { anyText, ifValid, parseAs } from '../parsing.ts'
 import { BRIDGE_NAME } from '../vendor.ts'
@@ -82,12 +84,10 @@ async function resultOf({ method, params }: Message, tools: Tool[]): Promise<obj
   }
 }
 
-const describe = async ({ name, description, inputSchema, effect }: Tool) => ({
-  name,
-  description: typeof description === 'string' ? description : await description(),
-  inputSchema,
+const describe = async (tool: Tool) => ({
+  ...(await specOf(tool)),
   // Vendors run side by side only the calls that have this hint, and subagents must run so too.
-  annotations: { readOnlyHint: effect !== 'write' },
+  annotations: { readOnlyHint: tool.effect !== 'write' },
 })
 
 /** Answers as a stream of events, which a call of any length keeps open. The call is cancelled if that closes. */

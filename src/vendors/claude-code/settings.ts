@@ -1,7 +1,9 @@
 // An exchange as Claude Code's flags, settings and environment.
+
 import { writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { listed } from '../../agent/toolset.ts'
+import { shellWord } from '../../util/shell.ts'
 import { textAt } from '../../workspace/paths.ts'
 import { gitVariables } from '../../workspace/sandbox/environment.ts'
 import { type Fences, keysOf, writableCaches } from '../permissions.ts'
@@ -109,7 +111,7 @@ function settingsOf(exchange: Exchange, tools: string[], fences: Fences | undefi
 /** With no sandbox to keep keys from its commands, this runs before each of them. */
 function scriptThatDropsSecrets(exchange: Exchange): string {
   const users = exchange.services.env.CLAUDE_ENV_FILE
-  const theirs = users ? `. '${users.replaceAll("'", "'\\''")}'\n` : ''
+  const theirs = users ? `. ${shellWord(users)}\n` : ''
   return privateFile(exchange, 'sh', `${theirs}unset ${SECRETS.join(' ')}\n`)
 }
 

@@ -1,4 +1,5 @@
 // An exchange as Codex's flags, settings and environment.
+import { shellWord } from '../../util/shell.ts'
 import { upFrom } from '../../workspace/paths.ts'
 import { gitVariables } from '../../workspace/sandbox/environment.ts'
 import { fencesOf, keysOf, writableCaches } from '../permissions.ts'
@@ -64,7 +65,7 @@ const distrust = (folders: string[]) =>
 
 /** Git's settings in their other form. Commands would lose each `GIT_CONFIG_KEY_n`, and without those git fails. */
 function inOneVariable(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const quoted = (name: string) => `'${env[name]?.replaceAll("'", "'\\''") ?? ''}'`
+  const quoted = (name: string) => shellWord(env[name] ?? '')
   const length = Number(env.GIT_CONFIG_COUNT) || 0
   const pairs = Array.from({ length }, (_, n) => `${quoted(`GIT_CONFIG_KEY_${n}`)}=${quoted(`GIT_CONFIG_VALUE_${n}`)}`)
   const parameters = [...pairs, env.GIT_CONFIG_PARAMETERS].filter(Boolean).join(' ')

@@ -127,12 +127,6 @@ export async function pin(shadow: Shadow, name: string, snapshot: string): Promi
   return setRef(shadow, name, commit)
 }
 
-/** The names of the run's refs. */
-export async function pinnedNames(shadow: Shadow): Promise<string[]> {
-  const names = await shadow.refs.text(['for-each-ref', '--format=%(refname:lstrip=3)', refOf(shadow)])
-  return names.split('\n').filter(Boolean)
-}
-
 export async function unpin(shadow: Shadow, names: string[]): Promise<void> {
   const commands = names.map((name) => `delete ${refOf(shadow, name)}\n`)
   await shadow.refs.text(['update-ref', '--no-deref', '--stdin'], commands.join(''))

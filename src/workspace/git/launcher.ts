@@ -1,6 +1,8 @@
 // Starts git from small shells that stay alive. Node starts a program by forking itself, which blocks it for a time that
 // grows with its memory: at 100 MB, for twice as long as a short git command takes.
+
 import fs from 'node:fs/promises'
+import { shellWord } from '../../util/shell.ts'
 import { type Bounds, type Exit, Shell } from './shell.ts'
 
 const QUIET_MS = 200
@@ -40,14 +42,14 @@ export function launcherFor(env: NodeJS.ProcessEnv, closed = AbortSignal.abort()
 
   return async (launch) => {
     const { argv, input } = launch
-    const variables = Object.entries(launch.env).map(([name, value]) => `${name}=${quoted(value)}`)
-    const command = [...variables, ...argv.map(quoted)].join(' ')
+    const variables = Object.entries(launch.env).map(([name, value]) => `${name}=${shellWord(value)}`)
+    const command = [...variables, ...argv.map(shellWord)].join(' ')
     if (!input.length) return run(`${command} </dev/null`, launch)
     if (input.length <= INLINE_BYTES) return run(`printf '${escaped(input)}' | ${command}`, launch)
     const file = launch.scratchPath()
     try {
       await fs.writeFile(file, input)
-      return await run(`${command} <${quoted(file)}`, launch)
+      return await run(`${command} <${shellWord(file)}`, launch)
     } finally {
       await fs.rm(file, { force: true })
     }
@@ -57,8 +59,3 @@ export function launcherFor(env: NodeJS.ProcessEnv, closed = AbortSignal.abort()
 /** As a format from which `printf` prints exactly these bytes. */
 const escaped = (bytes: Buffer): string =>
   bytes.toString('latin1').replace(/\W/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`)
-
-function quoted(word: string): string {
-  if (word.includes('\0')) throw new Error(`${JSON.stringify(word)} has a NUL character in it.`)
-  return `'${word.replaceAll("'", "'\\''")}'`
-}
